@@ -1,0 +1,124 @@
+"""One lab: where its files are, and what they declare."""
+
+import hashlib
+import importlib
+import importlib.util
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from llmlabs.course.stub import graded_functions, make_stub
+from llmlabs.course.texts import Texts
+from llmlabs.course.yamlfile import YamlFile
+from llmlabs.text import Language, Text
+
+
+class Manifest(Struct, frozen=True):
+    """`graders/<lab>/lab.yaml`, which most labs do without."""
+
+    uses: list[str] = []
+    requires: list[str] = []
+    extra: str = ""
+    checkpoint_points: Annotated[float, Meta(ge=0)] = 2
+    time_factor: Annotated[float, Meta(gt=0)] = 1
+
+
+class Lab:
+    """A lab in a course folder or in a release, which has no solution and no hidden tests."""
+
+    def __init__(self, root: Path, lab_id: str) -> None:
+        self.root = root
+        self.id = lab_id
+        self.filename = f"{lab_id}.py"
+        self.graders = root / "graders" / lab_id
+        self.assignment = root / "assignments" / lab_id
+        self.student_file = self.assignment / self.filename
+        self.solution_file = root / "solutions" / self.filename
+        self.checkpoint_file = root / "checkpoints" / f"{lab_id}.txt"
+        self.mistakes_file = self.graders / "mistakes.py"
+        self.record_file = self.graders / "behaviour.json"
+        self.objects_file = self.graders / "objects.py"
+        self.data = self.graders / "data"
+        # A release keeps an untouched copy of the stub, since students edit the other.
+        self.pristine_stub_file = self.graders / "stub.txt"
+
+    def __repr__(self) -> str:
+        return f"Lab({self.id!r})"
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        path = self.graders / "lab.yaml"
+        return YamlFile(path).read(Manifest) if path.exists() else Manifest()
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts(self.id, self.graders)
+
+    @cached_property
+    def uses(self) -> list["Lab"]:
+        """The labs that this one imports, directly or not, each after those that it needs."""
+        direct = [Lab(self.root, lab_id) for lab_id in self.manifest.uses]
+        return list({lab.id: lab for used in direct for lab in (*used.uses, used)}.values())
+
+    @cached_property
+    def functions(self) -> list[str]:
+        """The graded functions in order. Each may lean on those before it."""
+        return graded_functions(self.stub())
+
+    def solution(self) -> str:
+        return self.solution_file.read_text(encoding="utf-8")
+
+    def stub(self, language: Language = "en") -> str:
+        if not self.solution_file.exists():
+            return self.pristine_stub_file.read_text(encoding="utf-8")
+        translation = self.texts.translations[language].stub if language != "en" else None
+        return make_stub(self.solution(), str(self.solution_file), translation)
+
+    def handout(self, language: Language) -> Path:
+        return self.assignment / ("README.md" if language == "en" else f"README.{language}.md")
+
+    def missing_packages(self) -> Text | None:
+        """Says how to install what the lab requires, if any of it is absent."""
+        absent = [name for name in self.manifest.requires if not importlib.util.find_spec(name)]
+        if not absent:
+            return None
+        names, command = Text.listing(absent), f"python tasks.py install {self.manifest.extra}"
+        return Text(
+            f"{self.id} needs packages that are not installed: {names.en}. Run `{command}`.",
+            f"{self.id} 需要的软件包尚未安装：{names.zh}。请运行 `{command}`。",
+        )
+
+    def module(self, name: str) -> ModuleType:
+        """Import one of the lab's grader files, in a package that no other course shares."""
+        package = "_graders_" + hashlib.sha256(bytes(self.graders)).hexdigest()[:12]
+        if package not in sys.modules:
+            sys.modules[package] = ModuleType(package)
+            sys.modules[package].__path__ = [str(self.graders)]
+        return importlib.import_module(f"{package}.{name}")
+
+    def grader_files(self) -> list[Path]:
+        return files_under(self.graders)
+
+    def digest(self, paths: Iterable[Path]) -> str:
+        """Identifies the content of these files, wherever the course is and whatever its line ends."""
+        digest = hashlib.sha256()
+        for path in paths:
+            content = path.read_bytes().replace(b"\r\n", b"\n") if path.exists() else b""
+            digest.update(path.name.encode() + hashlib.sha256(content).digest())
+        return digest.hexdigest()
+
+
+def files_under(folder: Path) -> list[Path]:
+    """The files that belong to a folder, without caches and editors' litter, in a fixed order."""
+    found = (
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(p.startswith((".", "__pycache__")) for p in path.relative_to(folder).parts)
+    )
+    return sorted(found, key=Path.as_posix)

@@ -1,0 +1,39 @@
+"""What students read, kept in every language so that a stored result can be shown in any."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Language = Literal["en", "zh"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+
+
+class Text(Struct, frozen=True, array_like=True):
+    """One message in English and Simplified Chinese. Call it with a language to get a string."""
+
+    en: str
+    zh: str
+
+    def __call__(self, language: Language) -> str:
+        return self.zh if language == "zh" and self.zh else self.en
+
+    def __add__(self, other: "Text") -> "Text":
+        return Text(f"{self.en} {other.en}", self("zh") + other("zh"))
+
+    @classmethod
+    def of(cls, message: "Text | str") -> "Text":
+        """Wrap a string that reads the same in every language, such as code or a number."""
+        return message if isinstance(message, Text) else cls(message, message)
+
+    @classmethod
+    def listing(cls, names: Iterable[str]) -> "Text":
+        names = list(names)
+        return cls(", ".join(names), "、".join(names))
+
+
+def printable(text: str, limit: int = 2000) -> str:
+    """Make text from student code safe to store and show: bounded, and free of control codes."""
+    if len(text) > limit:
+        text = text[:limit] + "…"
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
