@@ -1,0 +1,117 @@
+"""A seccomp filter that refuses every system call that numerical Python can do without.
+
+It is a list of what is allowed, so sockets, new processes, tracing, io_uring, System V IPC, key
+rings, changes to a file's mode, owner, times or attributes, and whatever later kernels add are all
+refused without being named. A refused call fails with an error; it does not kill the worker.
+"""
+
+import ctypes
+import errno
+import os
+import struct
+import sys
+
+from llmlabs.worker.confine import libc
+from llmlabs.worker.confine.syscalls import ALLOWED, GUARDED, MACHINES
+
+PR_SET_SECCOMP, MODE_FILTER = 22, 2
+NUMBER, ARCHITECTURE, ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
+LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+ALLOW, FAIL = 0x7FFF0000, 0x00050000
+# Calls from this number on are recent. Told that one is absent, libc falls back on an older one.
+FIRST_RECENT_CALL = 424
+# Stands for the worker's process id, which is not known when the filter is built.
+SELF = 0x7E57AB1E
+EVERY_BIT = 0xFFFFFFFF
+
+O_WRONLY, O_RDWR, O_TRUNC = 0x1, 0x2, 0x200
+MAP_SHARED, MAP_ANONYMOUS, MAP_GROWSDOWN, MAP_HUGETLB = 0x1, 0x20, 0x100, 0x40000
+CLONE_THREAD, CLONE_NAMESPACES = 0x10000, 0x7E020000
+PR_SET_NAME, PR_GET_NAME = 15, 16
+SOCK_STREAM, SOCK_TYPE = 1, 0xF
+# F_DUPFD to F_SETLKW, and F_DUPFD_CLOEXEC. F_SETOWN would aim a signal at another process.
+FCNTL_COMMANDS = (*range(8), 1030)
+# TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX and FIOCLEX.
+IOCTL_REQUESTS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
+
+#: (position, mask, value): holds when the argument at that position, masked, equals the value.
+Condition = tuple[int, int, int]
+
+
+def _one_of(position: int, *values: int) -> list[Condition]:
+    return [(position, EVERY_BIT, value) for value in values]
+
+
+def _truncates_only_to_write(position: int) -> list[Condition]:
+    """Before Linux 6.2, Landlock lets a file that is opened for reading be truncated."""
+    access = O_WRONLY | O_RDWR
+    return [(position, O_TRUNC, 0), (position, access, O_WRONLY), (position, access, O_RDWR)]
+
+
+#: A guarded call is allowed when any of its conditions holds.
+CONDITIONS: dict[str, list[Condition]] = {
+    "open": _truncates_only_to_write(1),
+    "openat": _truncates_only_to_write(2),
+    # The memory limit does not count shared anonymous memory, stacks or huge pages.
+    "mmap": [(3, kind | MAP_GROWSDOWN | MAP_HUGETLB, 0) for kind in (MAP_SHARED, MAP_ANONYMOUS)],
+    "clone": [(0, CLONE_THREAD | CLONE_NAMESPACES, CLONE_THREAD)],
+    "kill": _one_of(0, SELF),
+    "tgkill": _one_of(0, SELF),
+    "prlimit64": _one_of(0, 0),
+    "prctl": _one_of(0, PR_SET_NAME, PR_GET_NAME),
+    "fcntl": _one_of(1, *FCNTL_COMMANDS),
+    "ioctl": _one_of(1, *IOCTL_REQUESTS),
+    # One end of a datagram pair could send to any address.
+    "socketpair": [(1, SOCK_TYPE, SOCK_STREAM)],
+}
+
+
+def available() -> bool:
+    if os.uname().machine not in MACHINES or sys.maxsize < 2**32:
+        return False
+    try:
+        libc.prctl(PR_SET_SECCOMP, MODE_FILTER, 0)
+    except OSError as error:
+        # Only a kernel that has filters gets as far as the null pointer.
+        return error.errno == errno.EFAULT
+    return False
+
+
+def build(machine: str) -> bytes:
+    """The filter as a classic BPF program."""
+    column, architecture = MACHINES[machine]
+    allow, refuse = _step(RETURN, ALLOW), _step(RETURN, FAIL | errno.EPERM)
+    program = [_step(LOAD, ARCHITECTURE), _step(IF_EQUAL, architecture, then_skip=1), refuse]
+    program.append(_step(LOAD, NUMBER))
+    for name, numbers in (GUARDED | ALLOWED).items():
+        number = numbers[column]
+        if number is None:
+            continue
+        body = [allow]
+        if name in GUARDED:
+            body = [step for condition in CONDITIONS[name] for step in _allow_if(*condition)]
+            body.append(refuse)
+        program += [_step(IF_EQUAL, number, else_skip=len(body)), *body]
+    program += [_step(IF_AT_LEAST, FIRST_RECENT_CALL, then_skip=1), refuse]
+    return b"".join([*program, _step(RETURN, FAIL | errno.ENOSYS)])
+
+
+def install(program: bytes) -> None:
+    program = program.replace(_step(IF_EQUAL, SELF, 0, 1), _step(IF_EQUAL, os.getpid(), 0, 1))
+    steps = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(steps))
+    libc.prctl(PR_SET_SECCOMP, MODE_FILTER, header)
+
+
+def _allow_if(position: int, mask: int, value: int) -> list[bytes]:
+    # The kernel ignores the high half of each of these arguments, or has no use for it.
+    return [
+        _step(LOAD, ARGUMENTS + 8 * position),
+        _step(AND, mask),
+        _step(IF_EQUAL, value, else_skip=1),
+        _step(RETURN, ALLOW),
+    ]
+
+
+def _step(code: int, operand: int, then_skip: int = 0, else_skip: int = 0) -> bytes:
+    return struct.pack("HBBI", code, then_skip, else_skip, operand)
