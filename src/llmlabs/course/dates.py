@@ -43,7 +43,7 @@ def parse_time(text: str, zone: tzinfo, *, day_first: bool | None = None) -> dat
 
 
 def is_day_first(texts: list[str]) -> bool | None:
-    """Which way round a column of dates is written, if some of them, such as 25/03/2027, show it."""
+    """Which way round a column of dates is written, if one such as 25/03/2027 shows it."""
     dates = filter(None, (_NUMERIC_DATE.search(text[:MAX_LENGTH]) for text in texts))
     pairs = [(int(date[1]), int(date[3])) for date in dates if len(date[1]) <= 2]
     orders = {first > 12 for first, second in pairs if (first > 12) != (second > 12)}

@@ -20,7 +20,7 @@ class Alias(Struct, frozen=True, order=True):
 
 
 class Student(Struct, frozen=True):
-    """An id is any text, such as `007` or `DOMAIN\\user`, so it is never used as a path as it is."""
+    """An id is any text, such as `007` or `DOMAIN\\user`, so it is not safe as a path."""
 
     id: str
     name: str = ""
