@@ -1,8 +1,8 @@
 """The limits that the operating system keeps. The grader watches time and resident memory too."""
 
 import contextlib
+import io
 import sys
-from pathlib import Path
 
 MEGABYTE = 2**20
 FILE_MB = 64
@@ -22,8 +22,8 @@ else:
         _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
         # Only Linux has this file, and only there does the limit count mapped memory. It is set
         # above what is in use, so that torch's own size is not charged to the student.
-        with contextlib.suppress(FileNotFoundError):
-            pages = int(Path("/proc/self/statm").read_bytes().split()[5])
+        with contextlib.suppress(FileNotFoundError), io.FileIO("/proc/self/statm") as usage:
+            pages = int(usage.read(256).split()[5])
             _lower(resource.RLIMIT_DATA, pages * resource.getpagesize() + memory_mb * MEGABYTE)
 
     def _lower(kind: int, limit: int) -> None:

@@ -17,9 +17,11 @@ from llmlabs.worker.confine.syscalls import ALLOWED, GUARDED, MACHINES
 PR_SET_SECCOMP, MODE_FILTER = 22, 2
 NUMBER, ARCHITECTURE, ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
 LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+STEP = 8  # bytes in an instruction
 ALLOW, FAIL = 0x7FFF0000, 0x00050000
 # Calls from this number on are recent. Told that one is absent, libc falls back on an older one.
 FIRST_RECENT_CALL = 424
+LAST_KNOWN_CALL = max(x86 for x86, _ in ALLOWED.values())
 # Stands for the worker's process id, which is not known when the filter is built.
 SELF = 0x7E57AB1E
 EVERY_BIT = 0xFFFFFFFF
@@ -80,37 +82,41 @@ def available() -> bool:
 def build(machine: str) -> bytes:
     """The filter as a classic BPF program."""
     column, architecture = MACHINES[machine]
-    allow, refuse = _step(RETURN, ALLOW), _step(RETURN, FAIL | errno.EPERM)
-    program = [_step(LOAD, ARCHITECTURE), _step(IF_EQUAL, architecture, then_skip=1), refuse]
-    program.append(_step(LOAD, NUMBER))
-    for name, numbers in (GUARDED | ALLOWED).items():
-        number = numbers[column]
-        if number is None:
-            continue
-        body = [allow]
-        if name in GUARDED:
-            body = [step for condition in CONDITIONS[name] for step in _allow_if(*condition)]
-            body.append(refuse)
-        program += [_step(IF_EQUAL, number, else_skip=len(body)), *body]
-    program += [_step(IF_AT_LEAST, FIRST_RECENT_CALL, then_skip=1), refuse]
-    return b"".join([*program, _step(RETURN, FAIL | errno.ENOSYS)])
+    refuse = _step(RETURN, FAIL | errno.EPERM)
+    verdicts = {numbers[column]: _step(RETURN, ALLOW) for numbers in ALLOWED.values()}
+    for name, numbers in GUARDED.items():
+        verdicts[numbers[column]] = b"".join(map(_allow_if, CONDITIONS[name])) + refuse
+    absent = _step(RETURN, FAIL | errno.ENOSYS)
+    ranges: list[tuple[int, bytes]] = []
+    for number in range(LAST_KNOWN_CALL + 2):
+        verdict = verdicts.get(number, refuse if number < FIRST_RECENT_CALL else absent)
+        if not ranges or verdict != ranges[-1][1]:
+            ranges.append((number, verdict))
+    native_only = _step(LOAD, ARCHITECTURE) + _step(IF_EQUAL, architecture, then_skip=1) + refuse
+    return native_only + _step(LOAD, NUMBER) + _search(ranges)
+
+
+def _search(ranges: list[tuple[int, bytes]]) -> bytes:
+    """A binary search, because the kernel runs a new filter once for each number that it knows."""
+    if len(ranges) == 1:
+        return ranges[0][1]
+    middle = len(ranges) // 2
+    below, above = _search(ranges[:middle]), _search(ranges[middle:])
+    return _step(IF_AT_LEAST, ranges[middle][0], then_skip=len(below) // STEP) + below + above
 
 
 def install(program: bytes) -> None:
     program = program.replace(_step(IF_EQUAL, SELF, 0, 1), _step(IF_EQUAL, os.getpid(), 0, 1))
     steps = ctypes.create_string_buffer(program)
-    header = struct.pack("HP", len(program) // 8, ctypes.addressof(steps))
+    header = struct.pack("HP", len(program) // STEP, ctypes.addressof(steps))
     libc.prctl(PR_SET_SECCOMP, MODE_FILTER, header)
 
 
-def _allow_if(position: int, mask: int, value: int) -> list[bytes]:
+def _allow_if(condition: Condition) -> bytes:
+    position, mask, value = condition
     # The kernel ignores the high half of each of these arguments, or has no use for it.
-    return [
-        _step(LOAD, ARGUMENTS + 8 * position),
-        _step(AND, mask),
-        _step(IF_EQUAL, value, else_skip=1),
-        _step(RETURN, ALLOW),
-    ]
+    load = _step(LOAD, ARGUMENTS + 8 * position) + _step(AND, mask)
+    return load + _step(IF_EQUAL, value, else_skip=1) + _step(RETURN, ALLOW)
 
 
 def _step(code: int, operand: int, then_skip: int = 0, else_skip: int = 0) -> bytes:
