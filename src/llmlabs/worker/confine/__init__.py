@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from llmlabs.worker.confine import landlock, libc, limits, places, seccomp
+from llmlabs.worker.confine import fence, landlock, libc, limits, places, seccomp
 
 __all__ = ["Confinement", "unconfined"]
 
@@ -34,52 +34,50 @@ class Confinement:
     ) -> None:
         self._maker, self._makers_parent = os.getpid(), os.getppid()
         self._linux = sys.platform == "linux" and os.environ.get("LLMLABS_PORTABLE") != "1"
+        self._libraries, self._data = places.libraries(), places.existing(readable)
+        self._hidden = places.existing([*private, scratch_root]) | places.kits(self._libraries)
         self._filter = b""
         self._shared_rules: landlock.Ruleset | None = None
         if self._linux and seccomp.available():
             self._filter = seccomp.build(os.uname().machine)
         if self._linux and landlock.version():
-            self._prepare_rules(readable, private, scratch_root.resolve())
+            self._prepare_rules(scratch_root.resolve())
         self.level = "none" if not self._filter else "full" if self._shared_rules else "partial"
 
-    def _prepare_rules(
-        self, readable: Sequence[Path], private: Sequence[Path], scratch_root: Path
-    ) -> None:
+    def _prepare_rules(self, scratch_root: Path) -> None:
         """Hiding part of a folder takes a rule for each of its other entries, maybe hundreds.
 
         So those rules are made once, and each worker adds a short second set that narrows the
         scratch root down to its own folder.
         """
-        libraries = places.libraries()
-        trees = libraries | places.existing(readable)
-        hidden = places.existing(private) | places.kits(libraries)
+        trees = self._libraries | self._data
         null = {Path(os.devnull): landlock.WRITE}
         # To import from a folder, Python must list it.
-        listed = (path for path in places.existing(sys.path) if _inside(path, libraries))
+        listed = (path for path in places.existing(sys.path) if _inside(path, self._libraries))
         self._shared_rules = landlock.Ruleset(
             dict.fromkeys(listed, landlock.LIST)
-            | dict.fromkeys(places.without(trees, hidden), landlock.READ)
+            | dict.fromkeys(places.without(trees, self._hidden), landlock.READ)
             | {scratch_root: landlock.WRITE, **null}
         )
         outermost = (tree for tree in trees if not _inside(tree, trees - {tree}))
-        self._own_grants = dict.fromkeys(places.without(outermost, {scratch_root}), landlock.READ)
-        self._own_grants |= dict.fromkeys(places.existing(readable), landlock.READ) | null
+        beside_scratch = places.without(outermost, {scratch_root})
+        self._own_grants = dict.fromkeys([*beside_scratch, *self._data], landlock.READ) | null
 
     def enter(self, scratch: Path, memory_mb: int) -> None:
         """Confine this process for good, or raise."""
         limits.apply(memory_mb)
-        if not self._linux:
-            return
-        if Path("/proc/self/task").stat().st_nlink > 3:  # two links, and one for each thread
-            raise RuntimeError("Threads that are already running cannot be confined.")
-        libc.drop_privileges()
-        libc.die_with(self._makers_parent if os.getpid() == self._maker else self._maker)
+        if self._linux:
+            if Path("/proc/self/task").stat().st_nlink > 3:  # two links, and one for each thread
+                raise RuntimeError("Threads that are already running cannot be confined.")
+            libc.drop_privileges()
+            libc.die_with(self._makers_parent if os.getpid() == self._maker else self._maker)
         if self._shared_rules:
-            own_rules = landlock.Ruleset(self._own_grants | {scratch: landlock.WRITE})
-            own_rules.enforce()
+            landlock.Ruleset(self._own_grants | {scratch: landlock.WRITE}).enforce()
             self._shared_rules.enforce()
         if self._filter:
             seccomp.install(self._filter)
+        if self.level != "full":
+            fence.put_up(scratch, self._libraries | self._data, self._hidden)
 
 
 def _inside(path: Path, trees: set[Path]) -> bool:
