@@ -1,4 +1,4 @@
-"""Runs statements, each in a fork of its own, with or without confinement, and prints how they ended.
+"""Runs each statement in a fork, with or without confinement, and prints how it ended.
 
     python probe.py < plan.json
 

@@ -57,6 +57,7 @@ MEMORY = {
 BEYOND_PYTHON = {
     "chmod a descriptor": "c('fchmod', os.open(data + '/corpus.txt', os.O_RDONLY), 0o644)",
     "list attributes": "os.listxattr(solution)",
+    "lock a shared file": "fcntl.lockf(open(data + '/corpus.txt'), fcntl.LOCK_SH)",
     "watch files": "c('inotify_init')",
     "make a datagram pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
     "signal a thread": "c('tgkill', victim, victim, 0)",

@@ -27,7 +27,6 @@ ALLOWED: dict[str, Numbers] = {
     "ftruncate": (77, 46),
     "fsync": (74, 82),
     "fdatasync": (75, 83),
-    "flock": (73, 32),
     # Paths. Landlock judges those that change anything.
     "stat": (4, None),
     "lstat": (6, None),
