@@ -60,7 +60,15 @@ def _sort_where_known(handins: Iterable[HandIn], key: Callable[[HandIn], Any]) -
 
 def _attempt(handins: list[HandIn]) -> Attempt:
     first = min(handins, key=lambda handin: handin.collected)
-    submitted = min((handin.submitted for handin in handins if handin.submitted), default=None)
+    # Work cannot have been handed in later than it was first collected.
+    times = [
+        min(handin.submitted, first.collected)
+        if handin.submitted <= handin.collected
+        else handin.submitted
+        for handin in handins
+        if handin.submitted
+    ]
+    submitted = min(times, default=None)
     flags = [handin.late for handin in handins if handin.late is not None]
     status, score, max_score, fingerprint, time, previous = first.grading
     return Attempt(

@@ -79,6 +79,29 @@ class Gradebook:
                     row = alias.kind, alias.value, student.id
                     self._run("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?)", *row)
 
+    def merge_students(self, old: str, new: str) -> None:
+        """Two ids turned out to be one person: everything of `old` becomes `new`'s."""
+        with self.transaction():
+            for twin, kept in self._run(
+                "SELECT a.id, b.id FROM attempts a JOIN attempts b USING (lab, digest)"
+                " WHERE a.student = ? AND b.student = ?",
+                *(old, new),
+            ):
+                self._run("UPDATE handins SET attempt = ? WHERE attempt = ?", kept, twin)
+                self._run("DELETE FROM attempts WHERE id = ?", twin)
+            for table in ("attempts", "aliases", "adjustments"):
+                self._run(f"UPDATE {table} SET student = ? WHERE student = ?", new, old)
+            self._run("DELETE FROM students WHERE id = ?", old)
+
+    def drop_student(self, student_id: str) -> None:
+        """Take a student off the roster. They stay if the gradebook has anything of theirs."""
+        with self.transaction():
+            if self.attempts(student_id) or self.adjustments(student_id):
+                self._run("UPDATE students SET on_roster = 0 WHERE id = ?", student_id)
+            else:
+                self._run("DELETE FROM aliases WHERE student = ?", student_id)
+                self._run("DELETE FROM students WHERE id = ?", student_id)
+
     def _students(self, only: str | None) -> list[Student]:
         aliases = defaultdict(list)
         where, values = _where(student=only)

@@ -56,3 +56,23 @@ class Work(Struct, frozen=True, kw_only=True):
         for name, content in sorted(self.files.items()):
             digest.update(name.encode() + b"\0" + hashlib.sha256(content).digest())
         return digest.hexdigest()
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """What a folder's name, a platform or a row says about whose work it is. Any part may be empty.
+
+    `id` is a folder's name, a user name or a student number: text that could serve as an id.
+    """
+
+    id: str = ""
+    name: str = ""
+    email: str = ""
+    aliases: tuple[Alias, ...] = ()
+
+
+class Notice(Struct, frozen=True):
+    """Something for the instructor to look at: work that was not stored, or a choice made."""
+
+    where: str
+    reason: str
+    stored: bool = False

@@ -174,7 +174,7 @@ def _sheets(path: Path, data: bytes) -> list[Table]:
             workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             tables = []
             for sheet in sorted(workbook.worksheets, key=lambda s: s.sheet_state != "visible"):
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some writers misstate them.
+                sheet.reset_dimensions()  # Some writers misstate them.
                 rows = ([_cell_text(cell) for cell in row] for row in sheet.iter_rows())
                 tables.append(Table(path, list(_bounded(path, rows)), 0, sheet=sheet.title))
         return tables

@@ -1,0 +1,122 @@
+"""When work was handed in, from Moodle's grading worksheet or from a file of times."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from llmlabs.course.dates import is_day_first, parse_time
+from llmlabs.errors import InputError
+from llmlabs.submission.columns import Field, Sheet
+from llmlabs.submission.identity import Directory
+from llmlabs.submission.names import LabNames, squashed
+from llmlabs.submission.records import Claim, Notice, Work
+
+_NO_TIME = {"", "-", "–", "—", "n/a", "na", "none", "null", "无", "未提交"}
+
+
+class _Row(NamedTuple):
+    place: int
+    claim: Claim
+    lab: str | None
+    time: datetime | None
+
+
+class Times:
+    """One file's rows. A row without a lab is for all that the student handed in."""
+
+    def __init__(self, path: Path, zone: tzinfo, labs: LabNames) -> None:
+        sheet = Sheet.read(
+            path,
+            [{"id", "login", "sis", "canvas", "moodle", "email", "name"}, {"time", "date"}],
+            "columns for the student and the time. Head them `id` and `submitted`",
+        )
+        self._table = sheet.table
+        self._rows = list(_parse(sheet, zone, labs))
+        self._participants = {
+            alias: row
+            for row in self._rows
+            for alias in row.claim.aliases
+            if alias.kind == "moodle"
+        }
+        self._times: dict[tuple[str, str | None], _Row] = {}
+
+    def complete(self, claim: Claim) -> Claim:
+        """Add what the worksheet knows of a Moodle participant, such as their email."""
+        row = self._participant(claim)
+        return replace(row.claim, name=row.claim.name or claim.name) if row else claim
+
+    def is_of_another_assignment(self, claim: Claim) -> bool:
+        """Whether this is a worksheet that lacks a participant whom the download has."""
+        is_moodle = any(alias.kind == "moodle" for alias in claim.aliases)
+        return is_moodle and bool(self._participants) and self._participant(claim) is None
+
+    def _participant(self, claim: Claim) -> _Row | None:
+        for row in filter(None, map(self._participants.get, claim.aliases)):
+            # A download's name may have the group's in front, or the family name at the other end.
+            words = row.claim.name.split()
+            if not claim.name or all(squashed(word) in squashed(claim.name) for word in words):
+                return row
+        return None
+
+    def assign(self, directory: Directory) -> list[Notice]:
+        """Find each row's student, and list the rows that have none."""
+        notices = []
+        for row in self._rows:
+            if row.time is None:
+                continue
+            found, _ = directory.find(row.claim)
+            if len(found) != 1:
+                who = row.claim.id or row.claim.email or row.claim.name
+                cause = "could be more than one student" if found else "is no known student"
+                where = f"{self._table.path.name}, row {row.place + 1}"
+                notices.append(Notice(where, f"'{who}' {cause}, so this time is not used"))
+                continue
+            earlier = self._times.setdefault((found[0].id, row.lab), row)
+            if earlier.time != row.time:
+                raise self._table.fault(
+                    row.place,
+                    f"row {earlier.place + 1} gives {found[0].id} another time. Keep one, or add"
+                    " a column `lab`.",
+                )
+        return notices
+
+    def time_of(self, work: Work) -> datetime | None:
+        row = self._times.get((work.student, work.lab)) or self._times.get((work.student, None))
+        return row.time if row else None
+
+
+def _parse(sheet: Sheet, zone: tzinfo, labs: LabNames) -> Iterator[_Row]:
+    rows = [(index, claim, cells, _time_text(cells)) for index, claim, cells in sheet.rows()]
+    day_first = is_day_first([text for *_, text in rows])
+    for index, claim, cells, text in rows:
+        lab = None
+        if written := cells.get("lab"):
+            named = labs.within(written)[0]
+            if len(named) != 1:
+                raise sheet.table.fault(index, f"'{written}' is not one of the course's labs.")
+            [lab] = named
+        try:
+            time = parse_time(text, zone, day_first=day_first) if text else None
+        except ValueError as error:
+            raise sheet.table.fault(index, str(error)) from None
+        yield _Row(index, claim, lab, time)
+
+
+def _time_text(cells: dict[Field, str]) -> str:
+    """The time, with the date in front if that has a column of its own."""
+    date, time = cells.get("date", ""), cells.get("time", "")
+    if any(part.isdigit() and len(part) == 4 for part in time.replace("/", "-").split("-")):
+        date = ""
+    return " ".join(part for part in (date, time) if part.lower() not in _NO_TIME)
+
+
+def is_worksheet(path: Path) -> bool:
+    """Whether a roster is Moodle's grading worksheet, and so has the times too."""
+    try:
+        Sheet.read(path, [{"moodle"}, {"time"}], "")
+    except InputError:
+        return False
+    return True
