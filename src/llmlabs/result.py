@@ -19,7 +19,7 @@ State = Literal["passed", "failed", "not_started", "waiting"]
 
 
 class Location(Struct, frozen=True, omit_defaults=True):
-    """A line of a submitted file. In a notebook, cells count from 1 and lines from the cell's top."""
+    """A line of a submitted file, or of one cell of a notebook. Both count from 1."""
 
     file: str
     line: int

@@ -1,11 +1,16 @@
-"""The decorators with which a lab declares its mistakes and the objects that its tests need."""
+"""The decorators with which a lab declares its mistakes, inputs, objects and experiment."""
 
 import functools
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from llmlabs.text import Language
 
 F = TypeVar("F", bound=Callable[..., Any])
+Cases = Callable[[], Iterable[tuple[Any, ...]]]
 
 
 def mistake(slug: str, *, of: str, step: str | None = None) -> Callable[[F], F]:
@@ -37,10 +42,61 @@ class Recipe:
 
 
 def in_worker(factory: Callable[..., Any]) -> Callable[..., Any]:
-    """In `objects.py`: calling the decorated function gives a recipe for what it would return."""
+    """In `objects.py`: calling the decorated function gives a recipe for what it would return.
+
+    A factory without parameters runs once, before any student's code.
+    """
+    build = factory if inspect.signature(factory).parameters else functools.cache(factory)
 
     @functools.wraps(factory)
     def recipe(*args: Any) -> Recipe:
-        return Recipe(factory.__name__, args, factory)
+        return Recipe(factory.__name__, args, build)
 
+    vars(recipe)["in_worker"] = build
     return recipe
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Public inputs for one function, and how to look at what it does with them."""
+
+    purpose: Literal["probes", "examples"]
+    function: str
+    cases: Cases
+    observe: Callable[..., Any] | None
+    atol: float
+    keeps_arguments: bool = False
+
+
+def probes(
+    of: str, *, observe: Callable[..., Any] | None = None, atol: float = 1e-6
+) -> Callable[[Cases], Inputs]:
+    """In `probes.py`: the few argument tuples on which known mistakes are told apart.
+
+    `observe(function, *args)` replaces the plain call where right answers may differ.
+    """
+    return lambda cases: Inputs("probes", of, cases, observe, atol)
+
+
+def examples(
+    of: str,
+    *,
+    observe: Callable[..., Any] | None = None,
+    atol: float = 1e-6,
+    keeps_arguments: bool = False,
+) -> Callable[[Cases], Inputs]:
+    """In `probes.py`: argument tuples, smallest first. The first that fails is shown.
+
+    With `keeps_arguments`, changing an argument counts as failing.
+    """
+    return lambda cases: Inputs("examples", of, cases, observe, atol, keeps_arguments)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a lab's experiment is told: the student's own text, if any, and the course's choices."""
+
+    root: Path
+    model: str
+    language: Language = "en"
+    text: str | None = None

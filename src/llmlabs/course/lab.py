@@ -1,9 +1,11 @@
 """One lab: where its files are, and what they declare."""
 
+import ast
 import hashlib
 import importlib
 import importlib.util
 import sys
+import traceback
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +17,7 @@ from msgspec import Meta, Struct
 from llmlabs.course.stub import graded_functions, make_stub
 from llmlabs.course.texts import Texts
 from llmlabs.course.yamlfile import YamlFile
+from llmlabs.errors import LabError
 from llmlabs.text import Language, Text
 
 
@@ -70,6 +73,14 @@ class Lab:
         """The graded functions in order. Each may lean on those before it."""
         return graded_functions(self.stub())
 
+    @cached_property
+    def parameters(self) -> dict[str, list[str]]:
+        return {
+            node.name: [parameter.arg for parameter in node.args.args]
+            for node in ast.parse(self.stub()).body
+            if isinstance(node, ast.FunctionDef)
+        }
+
     def solution(self) -> str:
         return self.solution_file.read_text(encoding="utf-8")
 
@@ -93,24 +104,39 @@ class Lab:
             f"{self.id} 需要的软件包尚未安装：{names.zh}。请运行 `{command}`。",
         )
 
-    def module(self, name: str) -> ModuleType:
-        """Import one of the lab's grader files, in a package that no other course shares."""
+    @cached_property
+    def package(self) -> str:
+        """The name under which `graders/<lab>/` is imported, which no other course shares."""
         package = "_graders_" + hashlib.sha256(bytes(self.graders)).hexdigest()[:12]
         if package not in sys.modules:
             sys.modules[package] = ModuleType(package)
             sys.modules[package].__path__ = [str(self.graders)]
-        return importlib.import_module(f"{package}.{name}")
+        return package
+
+    def module(self, name: str) -> ModuleType:
+        try:
+            return importlib.import_module(f"{self.package}.{name}")
+        except Exception as error:
+            raise author_fault(error, self.graders / f"{name}.py") from error
 
     def grader_files(self) -> list[Path]:
         return files_under(self.graders)
 
     def digest(self, paths: Iterable[Path]) -> str:
-        """Identifies the content of these files, wherever the course is and whatever its line ends."""
+        """Identifies these files by content, wherever they are and whatever their line ends."""
         digest = hashlib.sha256()
         for path in paths:
             content = path.read_bytes().replace(b"\r\n", b"\n") if path.exists() else b""
             digest.update(path.name.encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()
+
+
+def author_fault(error: Exception, path: Path) -> LabError:
+    """An error in one of a lab's own files, reported with the line that it came from."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    line = lines[-1] if lines else getattr(error, "lineno", 1)
+    return LabError(f"{path}, line {line}: {type(error).__name__}: {error}")
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -1,0 +1,53 @@
+"""The files that are made from a lab's solution and committed beside it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from llmlabs.authoring.recording import make_record, running
+from llmlabs.checking.accidents import Accident
+from llmlabs.checking.behaviour import record_is_current
+from llmlabs.checking.checkpoint import transcript_diff
+from llmlabs.checking.grader import Grader
+from llmlabs.checking.trial import Trial
+from llmlabs.errors import LabError
+
+
+def generate(grader: Grader) -> list[Path]:
+    """Rewrite whatever is out of date. Returns the files that were written."""
+    lab = grader.lab
+    stale = stale_files(grader)
+    makers: dict[Path, Callable[[], str]] = {
+        lab.student_file: lab.stub,
+        lab.checkpoint_file: lambda: _transcript(grader),
+        lab.record_file: lambda: make_record(grader).dumps(),
+    }
+    for path in stale:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(makers[path](), encoding="utf-8", newline="\n")
+    return stale
+
+
+def stale_files(grader: Grader) -> list[Path]:
+    lab = grader.lab
+    current = {
+        lab.student_file: _read(lab.student_file) == lab.stub(),
+        lab.checkpoint_file: not transcript_diff(_transcript(grader), _read(lab.checkpoint_file)),
+        lab.record_file: record_is_current(lab),
+    }
+    return [path for path, is_current in current.items() if not is_current]
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8") if path.exists() else ""
+
+
+def _transcript(grader: Grader) -> str:
+    lab = grader.lab
+    with running(grader, lab.solution()) as remote, Trial(remote, None, grader.limits) as trial:
+        try:
+            return grader.driver.transcript(trial.student)
+        except LabError:
+            raise
+        except (Exception, Accident) as error:
+            cause = getattr(error, "summary", None) or repr(error)
+            raise LabError(f"{lab.solution_file}: its checkpoint failed: {cause}") from error

@@ -1,0 +1,154 @@
+"""Says how a value differs from the expected one: in type, in shape, or by a simple slip."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from llmlabs.checking.compare import Tolerance, as_array, is_number, same
+from llmlabs.checking.display import kind_of, show
+from llmlabs.text import Text
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The innermost part that differs, and a sentence about it."""
+
+    text: Text
+    actual: Any
+    expected: Any
+
+
+def difference(actual: Any, expected: Any, tolerance: Tolerance, path: str = "") -> Difference:
+    """Describe how two values differ, given that `same` has found that they do."""
+    place = (
+        Text(f"Item `{path}` of the result", f"结果中的 `{path}`")
+        if path
+        else Text("The result", "结果")
+    )
+    remark = _remark(actual, expected, tolerance)
+    if remark is None:
+        for key in _parts(expected):
+            if not same(actual[key], expected[key], tolerance) and _is_container(expected[key]):
+                return difference(actual[key], expected[key], tolerance, f"{path}[{show(key)}]")
+        remark = Text("is not what was expected.", "与预期不符。")
+    return Difference(Text(f"{place.en} {remark.en}", place.zh + remark.zh), actual, expected)
+
+
+def _is_container(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray | Mapping)
+
+
+def _parts(expected: Any) -> Sequence[Any]:
+    if isinstance(expected, Mapping):
+        return list(expected)
+    return range(len(expected)) if isinstance(expected, list | tuple) else ()
+
+
+def _remark(actual: Any, expected: Any, tolerance: Tolerance) -> Text | None:
+    """None means that the outer shape is right, so that the parts can be looked into."""
+    if isinstance(expected, np.ndarray):
+        array = as_array(actual, like=expected)
+        if array is not None and (array.ndim > 0 or expected.ndim == 0):
+            return _array_remark(array, expected, tolerance)
+    elif isinstance(expected, Mapping) and isinstance(actual, Mapping):
+        return _mapping_remark(actual, expected, tolerance)
+    elif any(isinstance(expected, k) and isinstance(actual, k) for k in (list | tuple, str)):
+        return _sequence_remark(actual, expected, tolerance)
+    yours, wanted = kind_of(actual), kind_of(expected)
+    if yours == wanted:
+        return Text("is not what was expected.", "与预期不符。")
+    remark = Text(
+        f"is {yours.en}, but should be {wanted.en}.", f"是{yours.zh}，但应当是{wanted.zh}。"
+    )
+    if actual is None:
+        return remark + Text("Is a `return` missing?", "是不是漏写了 `return`？")
+    return remark
+
+
+def _array_remark(actual: np.ndarray, expected: np.ndarray, tolerance: Tolerance) -> Text | None:
+    if actual.ndim == 2 and same(actual.T, expected, tolerance):
+        return Text("is the transpose of the expected array.", "是预期数组的转置。")
+    if actual.shape != expected.shape:
+        return Text(
+            f"has shape {actual.shape}, but should have shape {expected.shape}.",
+            f"的形状是 {actual.shape}，但应当是 {expected.shape}。",
+        )
+    if not np.isfinite(actual).all() and np.isfinite(expected).all():
+        return Text("holds NaN or infinity.", "含有 NaN 或无穷大。")
+    if expected.dtype != bool and same(np.sort(actual, None), np.sort(expected, None), tolerance):
+        return _REORDERED
+    return _factor(actual.ravel().tolist(), expected.ravel().tolist(), tolerance)
+
+
+def _mapping_remark(
+    actual: Mapping[Any, Any], expected: Mapping[Any, Any], tolerance: Tolerance
+) -> Text | None:
+    extra = [key for key in actual if key not in expected]
+    lacking = [key for key in expected if key not in actual]
+    if extra and lacking:
+        has, lacks = show(extra[0]), show(lacking[0])
+        return Text(
+            f"has the key `{has}` and lacks `{lacks}`.", f"多了键 `{has}`，少了键 `{lacks}`。"
+        )
+    if extra or lacking:
+        return _miscount(len(extra) - len(lacking), (extra or lacking)[0])
+    if all(same(actual[key], expected[key], tolerance) for key in expected):
+        return _REORDERED
+    return _factor([actual[key] for key in expected], list(expected.values()), tolerance)
+
+
+def _sequence_remark(
+    actual: Sequence[Any], expected: Sequence[Any], tolerance: Tolerance
+) -> Text | None:
+    if abs(len(actual) - len(expected)) == 1:
+        longer, shorter = sorted([actual, expected], key=len, reverse=True)
+        for odd in range(len(longer)):
+            rest = [*longer[:odd], *longer[odd + 1 :]]
+            pair = (rest, list(shorter)) if longer is actual else (list(shorter), rest)
+            if same(*pair, tolerance):
+                return _miscount(len(actual) - len(expected), longer[odd])
+    if len(actual) != len(expected):
+        return Text(
+            f"has length {len(actual)}, but should have length {len(expected)}.",
+            f"的长度是 {len(actual)}，但应当是 {len(expected)}。",
+        )
+    if Counter(map(show, actual)) == Counter(map(show, expected)):
+        return _REORDERED
+    return _factor(actual, expected, tolerance)
+
+
+_REORDERED = Text("has the right items in another order.", "的元素都对，但顺序不同。")
+
+
+def _miscount(surplus: int, example: Any) -> Text:
+    item, count = show(example), abs(surplus)
+    if surplus == 1:
+        return Text(f"has one item too many: `{item}`.", f"多了一项：`{item}`。")
+    if surplus == -1:
+        return Text(f"has one item too few: `{item}` is missing.", f"少了一项：`{item}`。")
+    if surplus > 0:
+        return Text(
+            f"has {count} items too many, such as `{item}`.", f"多了 {count} 项，例如 `{item}`。"
+        )
+    return Text(f"lacks {count} items, such as `{item}`.", f"少了 {count} 项，例如 `{item}`。")
+
+
+def _factor(actual: Sequence[Any], expected: Sequence[Any], tolerance: Tolerance) -> Text | None:
+    if not all(is_number(value) and abs(value) < 1e100 for value in (*actual, *expected)):
+        return None
+    # With fewer than two different values, any wrong answer would be "off by a factor".
+    if len({round(value, 4) for value in expected} - {0}) < 2:
+        return None
+    largest = max(range(len(expected)), key=lambda index: abs(expected[index]))
+    factor = actual[largest] / expected[largest]
+    if abs(factor) < 1e-9 or not same(
+        [value / factor for value in actual], [*map(float, expected)], tolerance
+    ):
+        return None
+    return Text(
+        f"is off by a constant factor: every value is {factor:.4g} times the expected one.",
+        f"差了一个常数倍：每个值都是预期值的 {factor:.4g} 倍。",
+    )

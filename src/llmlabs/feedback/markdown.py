@@ -1,0 +1,87 @@
+"""A result as Markdown. Whatever came from a student is escaped or fenced, so it stays text."""
+
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console
+
+from llmlabs.feedback import outline
+from llmlabs.feedback.drawing import draw
+from llmlabs.pictures import Block, Paragraph
+from llmlabs.result import Check, Result
+from llmlabs.text import Language, Text
+
+_ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_CODE_SPAN = re.compile(r"(`[^`|\n]+`)(?!`)")
+
+
+def escape(text: str) -> str:
+    """Text as one line that means nothing to Markdown."""
+    return _ACTIVE.sub(lambda active: "\\" + active[0], " ".join(text.splitlines()))
+
+
+def prose(text: str) -> str:
+    """Like `escape`, but `code` stays code."""
+    parts = _CODE_SPAN.split(text)
+    return "".join(part if index % 2 else escape(part) for index, part in enumerate(parts))
+
+
+def blocks(content: Iterable[Block], language: Language) -> Iterator[str]:
+    for is_prose, run in itertools.groupby(content, lambda block: isinstance(block, Paragraph)):
+        if is_prose:
+            yield from (prose(b.text(language)) for b in run if isinstance(b, Paragraph))
+        else:
+            yield _fenced(run, language)
+
+
+def render(result: Result, language: Language, level: int = 2) -> str:
+    """One lab's feedback, under a heading of the given level."""
+    return "\n\n".join(_sections(result, language, "#" * level)) + "\n"
+
+
+def _sections(result: Result, language: Language, heading: str) -> Iterator[str]:
+    score = f": {outline.points(result.score, result.max_score)}" * (result.status != "error")
+    yield f"{heading} {escape(result.lab)}{score}"
+    yield escape(outline.headline(result)(language))
+    for note in result.notes:
+        yield from blocks(outline.note_blocks(note), language)
+    for function in result.functions:
+        checks = result.checks_of(function.name)
+        yield f"{heading}# {outline.MARKS[function.state]} `{function.name}`: {_points(checks)}"
+        if function.state == "failed" and function.location:
+            yield escape(function.location.label()(language))
+        elif function.state != "passed":
+            yield escape(outline.state_of(function)(language))
+        yield from blocks(outline.explanation(result, function), language)
+        shown = [c for c in checks if not c.is_advice or c in outline.advice(result)]
+        if function.state != "not_started" and shown:
+            yield "\n".join(_check_line(check, language) for check in shown)
+    if checks := result.checks_of(None):
+        mark = outline.MARKS["passed" if checks[0].passed else "failed"]
+        yield f"{heading}# {mark} {outline.CHECKPOINT(language)}: {_points(checks)}"
+        yield from blocks(outline.checkpoint_explanation(result), language)
+
+
+def _points(checks: list[Check]) -> str:
+    return outline.points(sum(c.score for c in checks), sum(c.max_score for c in checks))
+
+
+def _check_line(check: Check, language: Language) -> str:
+    title = prose(check.title(language))
+    if check.is_advice:
+        return f"- {Text('Beyond the points:', '进阶建议（不计分）：')(language)} {title}"
+    hidden = Text(" (hidden test)", "（隐藏测试）")(language) * check.hidden
+    mark = outline.MARKS["passed" if check.passed else "failed"]
+    return f"- {mark} {_points([check])} {title}{hidden}"
+
+
+def _fenced(content: Iterable[Block], language: Language) -> str:
+    buffer = io.StringIO()
+    console = Console(file=buffer, width=100, color_system=None, force_jupyter=False)
+    for drawn in draw(content, language):
+        console.print(drawn)
+    text = "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

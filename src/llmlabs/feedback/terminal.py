@@ -1,0 +1,93 @@
+"""A result as a student sees it in a terminal."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text as RichText
+
+from llmlabs.feedback import outline
+from llmlabs.feedback.drawing import draw, prose
+from llmlabs.pictures import Block
+from llmlabs.result import FunctionResult, Result, State
+from llmlabs.text import Language, Text
+
+MAX_WIDTH = 100
+
+_STYLES: dict[State, str] = {
+    "passed": "green",
+    "failed": "bold red",
+    "waiting": "yellow",
+    "not_started": "dim",
+}
+_PLAIN_MARKS: dict[State, str] = {"passed": "+", "failed": "x", "waiting": ".", "not_started": "o"}
+
+
+def make_console(file: TextIO | None = None) -> Console:
+    console = Console(file=file, highlight=False, markup=False, emoji=False)
+    console.width = min(console.width, MAX_WIDTH) if console.is_terminal else MAX_WIDTH
+    return console
+
+
+def mark(state: State, name: str) -> RichText:
+    can_draw = (sys.stdout.encoding or "").lower().startswith("utf")
+    return RichText(
+        f"{(outline.MARKS if can_draw else _PLAIN_MARKS)[state]} {name}", _STYLES[state]
+    )
+
+
+def title(result: Result, language: Language) -> RichText:
+    style = "green" if result.passed else "" if result.started else "dim"
+    return RichText.assemble(
+        (result.lab, "bold"), "   ", (outline.headline(result)(language), style)
+    )
+
+
+def render(result: Result, language: Language) -> RenderableType:
+    return Group(
+        title(result, language),
+        Padding(Group(*_body(result, language)), (0, 0, 0, 2), expand=False),
+    )
+
+
+def function_lines(
+    result: Result, function: FunctionResult, language: Language
+) -> Iterator[RenderableType]:
+    """One function that does not pass: where it is, and what is wrong with it."""
+    located = function.location if function.state == "failed" else None
+    aside = located.label() if located else outline.state_of(function)
+    yield RichText.assemble(mark(function.state, function.name), "   ", (aside(language), "dim"))
+    yield from _indented(outline.explanation(result, function), language)
+
+
+def _body(result: Result, language: Language) -> Iterator[RenderableType]:
+    for note in result.notes:
+        yield from draw(outline.note_blocks(note), language)
+    if not result.started or not any(function.location for function in result.functions):
+        return
+    yield ""
+    checkpoint = outline.checkpoint_state(result)
+    passing = [mark("passed", f.name) for f in result.functions if f.state == "passed"]
+    if checkpoint == "passed":
+        passing.append(mark("passed", outline.CHECKPOINT(language)))
+    if passing:
+        yield RichText("   ").join(passing)
+    for function in result.functions:
+        if function.state != "passed":
+            yield from function_lines(result, function, language)
+    if checkpoint == "failed":
+        yield mark("failed", outline.CHECKPOINT(language))
+        yield from _indented(result.checkpoint, language)
+    for check in outline.advice(result):
+        text = Text(
+            f"Beyond the points, for `{check.function}`: {check.title.en}",
+            f"`{check.function}` 的进阶建议（不计分）：{check.title.zh}",
+        )
+        yield prose(text(language), "dim")
+
+
+def _indented(blocks: Iterable[Block], language: Language) -> Iterator[RenderableType]:
+    for drawn in draw(blocks, language):
+        yield Padding(drawn, (0, 0, 0, 4), expand=False)

@@ -1,0 +1,92 @@
+"""What a lab's tests import. Each works alike under the grader and under plain pytest."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from llmlabs.checking.compare import Tolerance, same
+from llmlabs.checking.difference import difference
+from llmlabs.checking.display import show
+from llmlabs.text import Text
+from llmlabs.worker.codec import to_tree
+from llmlabs.worker.inplace import is_generator
+
+__all__ = ["Mismatch", "assert_draws", "assert_same", "call_unchanged", "evaluate", "repeat"]
+
+#: The most that one `assert_draws` can fail a correct sampler.
+FALSE_ALARM = 1e-9
+
+
+class Mismatch(AssertionError):
+    """A failure with a sentence for the student, which is shown if the test is visible."""
+
+    def __init__(self, text: Text, values: tuple[Any, Any] | None = None) -> None:
+        super().__init__(text)
+        self.text = text
+        self.values = values
+
+    def __str__(self) -> str:
+        if self.values is None:
+            return self.text.en
+        return f"{self.text.en}\nyours:    {show(self.values[0])}\nexpected: {show(self.values[1])}"
+
+
+def assert_same(
+    actual: Any, expected: Any, *, atol: float = 1e-6, rtol: float = 1e-5, ordered: bool = False
+) -> None:
+    """Compare by content, whatever the container types. `ordered` also checks a mapping's order."""
+    __tracebackhide__ = True
+    tolerance = Tolerance(atol, rtol, ordered)
+    if not same(actual, expected, tolerance):
+        raise Mismatch(difference(actual, expected, tolerance).text, (actual, expected))
+
+
+def call_unchanged(function: Callable[..., Any], *args: Any) -> Any:
+    """Call `function` and return its result, failing if it changed any argument but a generator."""
+    __tracebackhide__ = True
+    data = [arg for arg in args if not is_generator(arg)]
+    before = to_tree(data)
+    result = function(*args)
+    if to_tree(data) != before:
+        raise Mismatch(Text("The call changed one of its arguments.", "这次调用修改了传入的参数。"))
+    return result
+
+
+def repeat(function: Callable[..., Any], times: int, *args: Any) -> list[Any]:
+    """The results of `times` calls with the same arguments, made in one trip to the worker."""
+    if in_one_trip := getattr(function, "repeat", None):
+        results = in_one_trip(times, *args)
+        assert isinstance(results, list) and len(results) == times
+        return results
+    return [function(*args) for _ in range(times)]
+
+
+def evaluate(module: Any, recipe: Any) -> Any:
+    """Build a recipe from `objects.py` beside `module`, to look into an object that it returned."""
+    return module._evaluate(recipe)
+
+
+def assert_draws(draws: Sequence[Hashable], weights: Mapping[Any, float]) -> None:
+    """Fail unless independent draws could have come from these weights.
+
+    By Chernoff's bound, an outcome of probability p is seen with frequency f, or one further off,
+    with probability at most exp(-n KL(f, p)). Summed over both sides of every outcome, that
+    keeps the chance of failing a correct sampler under FALSE_ALARM at any sample size.
+    """
+    __tracebackhide__ = True
+    counts, whole = Counter(draws), sum(weights.values())
+    expected = {outcome: weight / whole for outcome, weight in weights.items()}
+    seen = {outcome: count / len(draws) for outcome, count in counts.items()}
+    threshold = math.log(2 * len(expected) / FALSE_ALARM) / len(draws)
+    if any(_divergence(seen.get(o, 0), expected.get(o, 0)) > threshold for o in {*seen, *expected}):
+        text = Text(
+            f"In {len(draws)} draws, the frequencies do not follow the probabilities.",
+            f"抽样 {len(draws)} 次，得到的频率与应有的概率不符。",
+        )
+        raise Mismatch(text, (seen, expected))
+
+
+def _divergence(f: float, p: float) -> float:
+    terms = ((f, p), (1 - f, 1 - p))
+    return sum(a * math.log(a / b) if b > 0 else math.inf for a, b in terms if a > 0)

@@ -1,0 +1,1 @@
+"""What runs in the process that holds student code. It never sees a test, solution or secret."""

@@ -1,0 +1,42 @@
+"""Repeats on one side of the channel what a call did to its arguments on the other."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+
+def is_generator(value: Any) -> bool:
+    return value is random or isinstance(value, random.Random | np.random.Generator)
+
+
+def overwrite(target: Any, content: Any) -> Any:
+    """Give `target` new content in place. Returns the old content, with which to undo it."""
+    old: Any
+    if isinstance(target, tuple) and isinstance(content, tuple):
+        old = tuple(map(overwrite, target, content))
+    elif isinstance(target, list) and isinstance(content, list):
+        old, target[:] = target.copy(), content
+    elif isinstance(target, dict) and isinstance(content, dict):
+        old = target.copy()
+        target.clear()
+        dict.update(target, content)  # A Counter's own `update` would add.
+    elif isinstance(target, set) and isinstance(content, set):
+        old = target.copy()
+        target.clear()
+        target.update(content)
+    elif isinstance(target, np.ndarray) and isinstance(content, np.ndarray):
+        old = target.copy()
+        if target.flags.writeable and (target.size, target.dtype) == (content.size, content.dtype):
+            target[...] = content.reshape(target.shape)
+    elif isinstance(target, np.random.Generator) and isinstance(content, np.random.Generator):
+        old = np.random.default_rng(0)
+        old.bit_generator.state = target.bit_generator.state
+        target.bit_generator.state = content.bit_generator.state
+    elif (target is random or type(target) is random.Random) and type(content) is random.Random:
+        old = random.Random(0)
+        old.setstate(target.getstate())
+        target.setstate(content.getstate())
+    else:
+        old = target
+    return old

@@ -1,0 +1,180 @@
+"""A worker's life: load one program, then answer calls until the channel closes.
+
+Down come  ["load", sources, skip, definitions_only]
+           ["call", serial, function, args, kwargs, times, seed, stand_ins, watched]
+Up go      ["at", place, is_import] ... ["loaded", report]
+           ["ask", target, args, kwargs] ... then one of
+           ["returned", serial, value, changed_args, used_global_generator, printed]
+           ["raised", serial, name, builtin_base, message, module, place, code, printed]
+           ["unsendable", serial]
+An "ask" is answered by ["returned", value, changed_args] or ["raised", builtin_base, message].
+"""
+
+import builtins
+import functools
+import io
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO
+
+import msgspec
+
+from llmlabs.course.declare import Recipe
+from llmlabs.worker import chance
+from llmlabs.worker.codec import Handle, Unsendable, decode, encode, to_tree
+from llmlabs.worker.frames import HEADER, announced_size, frame
+from llmlabs.worker.inplace import overwrite
+from llmlabs.worker.loader import Function, Loader, Place, Source, describe
+
+MAX_PRINTED_BYTES = 2000
+#: The function name under which a call gives back its argument, built here from a recipe.
+EVALUATE = "evaluate"
+
+
+class _Printed(io.BytesIO):
+    """Keeps the start of what is printed. It survives being closed or wrapped anew."""
+
+    def write(self, data: Any) -> int:
+        if self.tell() < MAX_PRINTED_BYTES:
+            super().write(data[:MAX_PRINTED_BYTES])
+        return len(data)
+
+    def close(self) -> None:
+        pass
+
+    def restart(self) -> None:
+        self.seek(0)
+        self.truncate()
+        sys.stdout = sys.stderr = io.TextIOWrapper(
+            self, encoding="utf-8", errors="backslashreplace", write_through=True
+        )
+
+    def text(self) -> str:
+        return self.getvalue().decode("utf-8", "replace")
+
+
+class Server:
+    def __init__(self, down: BinaryIO, up: BinaryIO, factories: Mapping[str, Function]) -> None:
+        self._down, self._up = down, up
+        self._factories = factories
+        self._loaders: dict[str, Loader] = {}
+        self._stand_ins: dict[str, Function] = {}
+        self._printed = _Printed()
+        self._kept: list[Any] = []
+        self._references: dict[int, Handle | Recipe] = {}
+
+    def serve(self) -> None:
+        while True:
+            kind, *request = self._receive()
+            self._printed.restart()
+            self._send(self._load(*request) if kind == "load" else self._call(*request))
+
+    def _receive(self) -> list[Any]:
+        header = self._down.read(HEADER.size)
+        if not header:
+            raise EOFError
+        message: list[Any] = decode(self._down.read(announced_size(header)), self._resolve)
+        return message
+
+    def _send(self, message: bytes) -> None:
+        self._up.write(frame(message))
+        self._up.flush()
+
+    def _load(
+        self, sources: bytes, skip: list[tuple[str, int, int]], definitions_only: bool
+    ) -> bytes:
+        def announce(place: Place, is_import: bool) -> None:
+            self._send(encode(["at", module, place, is_import]))
+
+        reports = {}
+        for source in msgspec.msgpack.decode(sources, type=list[Source]):
+            module = source.module
+            chance.seed_global_generators(0)
+            loader = self._loaders[module] = Loader(source, self._stand_ins)
+            skipped = [place[1:] for place in skip if place[0] == module]
+            loader.load(announce, skipped, definitions_only)
+            reports[module] = msgspec.to_builtins(loader.report)
+        return encode(["loaded", reports])
+
+    def _call(
+        self,
+        serial: int,
+        name: str,
+        args: list[Any],
+        kwargs: dict[str, Any],
+        times: int | None,
+        seed: int,
+        stand_ins: list[str],
+        watched: bool,
+    ) -> bytes:
+        self._stand_ins.clear()
+        self._stand_ins.update(
+            {helper: functools.partial(self._ask, helper) for helper in stand_ins}
+        )
+        try:
+            function = self._function(name)
+            before = [to_tree(arg) for arg in args]
+            chance.seed_global_generators(seed)
+            if times is None:
+                value = function(*args, **kwargs)
+            else:
+                value = [function(*args, **kwargs) for _ in range(times)]
+            used_global = watched and chance.global_generators_were_used(seed)
+            changed = {i: arg for i, arg in enumerate(args) if to_tree(arg) != before[i]}
+            printed = self._printed.text() if watched else ""
+            return encode(["returned", serial, value, changed, used_global, printed], self._export)
+        except Unsendable:
+            return encode(["unsendable", serial])
+        except BaseException as error:
+            if isinstance(error, MemoryError):
+                # Without the traceback, the frames that hold the memory are let go.
+                error.__traceback__ = None
+            return encode(["raised", serial, *self._describe(error), self._printed.text()])
+
+    def _function(self, name: str) -> Function:
+        if name == EVALUATE:
+            return lambda built: built
+        module, _, function = name.partition(".")
+        found: Function = getattr(self._loaders[module].module, function)
+        return found
+
+    def _describe(self, error: BaseException) -> list[Any]:
+        base = next(
+            kind for kind in type(error).__mro__ if vars(builtins).get(kind.__name__) is kind
+        )
+        summary = [type(error).__name__, base.__name__, describe(error)]
+        for module, loader in reversed(self._loaders.items()):
+            if place := loader.place_of(error):
+                return [*summary, module, place, loader.line_at(place)]
+        return [*summary, "", (0, 0), ""]
+
+    def _ask(self, target: str | int, /, *args: Any, **kwargs: Any) -> Any:
+        """Have the grader answer for a helper, or call a function that a test passed down."""
+        self._send(encode(["ask", target, list(args), kwargs], self._export))
+        kind, first, second = self._receive()
+        if kind == "raised":
+            raise vars(builtins)[first](second)
+        for index, content in second.items():
+            overwrite(args[index], content)
+        return first
+
+    def _export(self, value: Any) -> Handle | Recipe:
+        if id(value) not in self._references:
+            self._keep(value, Handle(len(self._kept), type(value).__name__))
+        return self._references[id(value)]
+
+    def _resolve(self, reference: Handle | Recipe) -> Any:
+        if isinstance(reference, Recipe):
+            return self._keep(self._build(reference), reference)
+        if reference.is_callback:
+            return self._keep(functools.partial(self._ask, reference.number), reference)
+        return self._kept[reference.number]
+
+    def _build(self, recipe: Recipe) -> Any:
+        factory: Callable[..., Any] = self._factories[recipe.name]
+        return factory(*recipe.args)
+
+    def _keep(self, value: Any, reference: Handle | Recipe) -> Any:
+        self._kept.append(value)
+        self._references[id(value)] = reference
+        return value

@@ -1,0 +1,81 @@
+"""Cuts source into top-level statements, so that a syntax error spoils only the one that has it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# A line at the left margin starts a statement, unless it can only continue one.
+_STARTS = re.compile(r"(?![\s#)\]}]|(?:else|elif|except|finally)\b).")
+_DEFINES = re.compile(r"^[ \t]*def\s+(\w+)", re.MULTILINE)
+_UNFINISHED = ("was never closed", "unterminated triple-quoted", "unexpected EOF")
+_MOST_PIECES_IN_A_STATEMENT = 400
+
+PARSE_FAILURES = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+@dataclass(frozen=True)
+class Unparsed:
+    """A stretch of source that is not Python. `function` is the one that it set out to define."""
+
+    line: int
+    cause: str
+    function: str | None
+
+    @classmethod
+    def of(cls, error: Exception, first_line: int, function: str | None) -> "Unparsed":
+        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+        return cls(getattr(error, "lineno", None) or first_line, cause, function)
+
+
+def statements(source: str) -> Iterator[ast.stmt | Unparsed]:
+    try:
+        yield from ast.parse(source).body
+    except PARSE_FAILURES:
+        yield from _piecewise(source.split("\n"))
+
+
+def is_unwritten(function: ast.FunctionDef) -> bool:
+    """Whether a body holds nothing but a docstring and placeholders."""
+    return all(map(_is_placeholder, function.body))
+
+
+def _is_placeholder(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
+            return name == "NotImplementedError"
+    return False
+
+
+def _piecewise(lines: list[str]) -> Iterator[ast.stmt | Unparsed]:
+    starts = [
+        number
+        for number, line in enumerate(lines)
+        if number == 0 or (_STARTS.match(line) and not lines[number - 1].startswith("@"))
+    ]
+    borders = [*starts, len(lines)]
+    piece = 0
+    while piece < len(starts):
+        ends = borders[piece + 1 : piece + _MOST_PIECES_IN_A_STATEMENT]
+        parsed, pieces_used = _shortest_statement(lines, starts[piece], ends)
+        yield from parsed
+        piece += pieces_used
+
+
+def _shortest_statement(
+    lines: list[str], start: int, ends: list[int]
+) -> tuple[list[ast.stmt] | list[Unparsed], int]:
+    """A string or a bracket may reach the margin, so an unfinished piece takes in the next ones."""
+    failures = []
+    for pieces_used, end in enumerate(ends, 1):
+        try:
+            # Blank lines in front keep every line number true, in messages too.
+            return ast.parse("\n" * start + "\n".join(lines[start:end])).body, pieces_used
+        except PARSE_FAILURES as error:
+            failures.append(error)
+            if not any(sign in str(error) for sign in _UNFINISHED):
+                break
+    defined = _DEFINES.search("\n".join(lines[start : ends[0]]))
+    return [Unparsed.of(failures[0], start + 1, defined[1] if defined else None)], 1
