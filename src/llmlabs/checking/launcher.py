@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import site
 import socket
 import subprocess
@@ -19,6 +18,7 @@ import msgspec
 import llmlabs
 from llmlabs.course.lab import Lab
 from llmlabs.errors import LabError
+from llmlabs.worker import scratches
 from llmlabs.worker.start import Plan
 
 # The engine is put on the path only for as long as it takes to import it.
@@ -95,7 +95,7 @@ class Launcher:
         if not (self._control and self._greeted):
             self._warm.kill()
         self._warm.communicate()
-        shutil.rmtree(self._scratch_root, ignore_errors=True)
+        scratches.remove(Path(self._scratch_root))
 
     def _spawn(self, control_fd: int | None = None) -> "subprocess.Popen[bytes]":
         plan = msgspec.json.encode(msgspec.structs.replace(self._plan, control_fd=control_fd))
@@ -115,15 +115,15 @@ class Launcher:
                 start_new_session=True,  # Ctrl-C is for the grader, which then ends its workers.
             )
 
-    def _greet(self, process: "subprocess.Popen[bytes]") -> int:
-        """Wait until the process is warm. Returns its pid, which on Windows is not Popen's."""
+    def _greet(self, process: "subprocess.Popen[bytes]") -> tuple[int, Path]:
+        """Wait until warm. Returns its pid, which on Windows is not Popen's, and its folder."""
         assert process.stdout
         greeting = process.stdout.readline()
         if not greeting:
             log = self._log.read_text(encoding="utf-8", errors="replace").strip()
             raise LabError("A worker could not be started: " + log.rpartition("\n")[2])
-        pid, self.level = json.loads(greeting)
-        return int(pid)
+        pid, self.level, scratch = json.loads(greeting)
+        return int(pid), Path(scratch)
 
     def _fork(self, control: socket.socket) -> Process:
         if not self._greeted:
@@ -143,7 +143,7 @@ class Launcher:
 
     def _take_warm(self) -> Process:
         process, self._warm = self._warm, self._spawn()
-        pid = self._greet(process)
+        pid, scratch = self._greet(process)
         assert process.stdin and process.stdout
         # Windows has no time-out on a pipe, so threads carry the bytes to and from a socket.
         channel, bridge = socket.socketpair()
@@ -160,6 +160,7 @@ class Launcher:
             bridge.close()
             with process:
                 pass
+            scratches.remove(scratch)
 
         return Process(pid, channel, end)
 

@@ -8,7 +8,6 @@ import inspect
 import json
 import os
 import runpy
-import shutil
 import signal
 import socket
 import sys
@@ -21,7 +20,7 @@ from typing import BinaryIO, NoReturn
 
 import msgspec
 
-from llmlabs.worker import chance
+from llmlabs.worker import chance, scratches
 from llmlabs.worker.confine import Confinement
 from llmlabs.worker.loader import Function
 from llmlabs.worker.server import Server
@@ -62,10 +61,11 @@ def main() -> None:
         threading.Thread(target=_end_with, args=[plan.grader_pid], daemon=True).start()
     # From here on, what reaches standard error would be the student's.
     os.dup2(1, 2)
-    up.write(json.dumps([os.getpid(), confinement.level]).encode() + b"\n")
+    scratch = scratches.make(Path(plan.scratch_root))
+    up.write(json.dumps([os.getpid(), confinement.level, str(scratch)]).encode() + b"\n")
     up.flush()
     if plan.control_fd is None:
-        _work(down, up, _new_scratch(plan), plan, confinement, factories)
+        _work(down, up, scratch, plan, confinement, factories)
     down.close()
     up.close()
     _fork_on_request(socket.socket(fileno=plan.control_fd), plan, confinement, factories)
@@ -110,10 +110,6 @@ def _end_with(grader_pid: int) -> None:
     os._exit(0)
 
 
-def _new_scratch(plan: Plan) -> Path:
-    return Path(tempfile.mkdtemp(dir=plan.scratch_root))
-
-
 def _work(
     down: BinaryIO,
     up: BinaryIO,
@@ -143,12 +139,12 @@ def _fork_on_request(
     This process never sees a submission, so nothing carries over from one worker to the next.
     When the grader goes away, in whatever way, the socket closes and everything is cleared.
     """
-    scratches: dict[int, Path] = {}
+    folders: dict[int, Path] = {}
 
     def end(pid: int) -> None:
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
-        shutil.rmtree(scratches.pop(pid), ignore_errors=True)
+        scratches.remove(folders.pop(pid))
 
     try:
         while True:
@@ -158,15 +154,15 @@ def _fork_on_request(
             if not channels:
                 end(int(request))
                 continue
-            scratch = _new_scratch(plan)
+            scratch = scratches.make(Path(plan.scratch_root))
             if (pid := os.fork()) == 0:
                 control.close()
                 down, up = os.fdopen(channels[0], "rb"), os.fdopen(channels[0], "wb")
                 _work(down, up, scratch, plan, confinement, factories)
             os.close(channels[0])
-            scratches[pid] = scratch
+            folders[pid] = scratch
             control.send(str(pid).encode())
     finally:
-        for pid in list(scratches):
+        for pid in list(folders):
             end(pid)
-        shutil.rmtree(plan.scratch_root, ignore_errors=True)
+        scratches.remove(Path(plan.scratch_root))

@@ -78,4 +78,6 @@ def _shortest_statement(
             if not any(sign in str(error) for sign in _UNFINISHED):
                 break
     defined = _DEFINES.search("\n".join(lines[start : ends[0]]))
-    return [Unparsed.of(failures[0], start + 1, defined[1] if defined else None)], 1
+    # Python gives no line for a NUL.
+    line = next((number for number in range(start, ends[0]) if "\0" in lines[number]), start)
+    return [Unparsed.of(failures[0], line + 1, defined[1] if defined else None)], 1
