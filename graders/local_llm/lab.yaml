@@ -1,0 +1,3 @@
+requires: [torch, transformers]
+extra: llm
+time_factor: 3
