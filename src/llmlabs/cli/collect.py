@@ -129,6 +129,8 @@ def print_account(account: Account, course: Course, console: Console) -> None:
             counts = f"{account.new[lab]:,} new, {account.unchanged[lab]:,} unchanged"
             unlisted = "" if lab in course.settings.labs else " (not listed in course.yaml)"
             say(f"  {lab:{max(map(len, labs))}}  {counts}{unlisted}")
+        if account.wrappers:
+            say(f"  Looked for students inside {_some(account.wrappers)}")
         if account.stubs:
             say(f"  Passed over {_count(account.stubs, 'untouched stub')}.")
         if account.untimed:

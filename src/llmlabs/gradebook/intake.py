@@ -23,6 +23,7 @@ from llmlabs.submission.platforms import Bundle
 from llmlabs.submission.reader import MB
 from llmlabs.submission.records import Claim, Notice, SourceKind, Student, Work
 from llmlabs.submission.search import Search
+from llmlabs.submission.survey import Survey
 from llmlabs.submission.times import Times, is_worksheet
 from llmlabs.submission.tree import readable_name
 
@@ -42,6 +43,7 @@ class Account:
     students: set[str] = field(default_factory=set)
     new: Counter[str] = field(default_factory=Counter)
     unchanged: Counter[str] = field(default_factory=Counter)
+    wrappers: list[str] = field(default_factory=list)
     stubs: int = 0
     untimed: int = 0
     by_name: set[str] = field(default_factory=set)
@@ -72,9 +74,11 @@ def collect(
         intake.account.enrolment = enrol(book, roster, labs)
     directory = Directory(book.students(), labs)
     if source:
-        with Layout(directory, labs, zone) as layout:
+        with Survey(directory, labs) as survey:
+            layout = Layout(survey, directory, labs, zone)
             layout.divide(source, student)
             intake.account.notices += layout.notices
+            intake.account.wrappers = layout.wrappers
             intake.place = str(source.resolve().parent)
             intake.store_download(layout.bundles, directory)
     else:

@@ -98,7 +98,7 @@ class Sheet:
         return Claim(
             id=student_id,
             name=" ".join(name.split()),
-            email=cells.get("email", ""),
+            email=email if "@" in (email := cells.get("email", "")) else "",
             aliases=tuple(aliases),
         )
 

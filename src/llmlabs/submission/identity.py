@@ -32,14 +32,17 @@ class Directory:
     def knows(self, label: str) -> bool:
         return bool(self.find(Claim(id=label))[0])
 
+    def lists(self, label: str) -> bool:
+        return any(student.on_roster for student in self.find(Claim(id=label))[0])
+
     def find(self, claim: Claim) -> tuple[list[Student], bool]:
         """Everyone who fits the strongest evidence in a claim, and whether that was only a name."""
         for keys in self._evidence(claim):
             if found := self._having(keys, claim):
                 return found, False
-        found = self._having([("name", key) for key in _name_keys(claim.name)], claim)
-        if claim.id and not claim.name:
-            found = self._having([("full name", key) for key in _name_keys(claim.id)], claim)
+        kind = "name" if claim.name else "full name"
+        found = self._having([(kind, key) for key in _name_keys(claim.name or claim.id)], claim)
+        found = [student for student in found if not _is_namesake(claim, student)]
         # Participant numbers change with each assignment, so they only tell namesakes apart.
         seen = [student for student in found if set(student.aliases) & set(claim.aliases)]
         return seen or found, True
@@ -87,7 +90,9 @@ class Directory:
         yield [("email", claim.email.casefold() or label)]
         logins = [alias.value for alias in claim.aliases if alias.kind in ("login", "sis")]
         yield [("login", value.casefold()) for value in (label, *logins)]
-        yield [("login", claim.email.casefold().partition("@")[0])]
+        mailbox = claim.email.casefold().partition("@")[0]
+        if not any(student.email for student in self._having([("login", mailbox)], claim)):
+            yield [("login", mailbox)]
         yield [("mailbox", value.casefold()) for value in (label, *logins)]
         yield [("id", "" if claim.id else canvas)]
         yield [("id", student) for student in self._ids_within(claim.id)]
@@ -109,7 +114,6 @@ class Directory:
                         yield student_id
 
     def _having(self, keys: Iterable[Hashable], claim: Claim) -> list[Student]:
-        keys = list(keys)
         ids = {student for key in keys for student in self._index.get(key, ())}
         found = [self.students[student] for student in sorted(ids)]
         found = [student for student in found if not _contradicts(claim, student)]
@@ -160,6 +164,12 @@ def _contradicts(claim: Claim, student: Student) -> bool:
     """Canvas gives a person one id for good, so two ids are two people."""
     claimed, known = _alias(claim, "canvas"), _alias(student, "canvas")
     return bool(claimed and known and Alias("canvas", claimed) not in student.aliases)
+
+
+def _is_namesake(claim: Claim, student: Student) -> bool:
+    """A name in common does not outweigh two emails or two user names."""
+    pairs = [(claim.email, student.email), (_alias(claim, "login"), _alias(student, "login"))]
+    return any(one and other and one.casefold() != other.casefold() for one, other in pairs)
 
 
 def _namesakes(claim: Claim) -> str:

@@ -32,3 +32,15 @@ def is_release(entries: list[Node]) -> bool:
     """Whether a folder is the one that students were given, with the kit's own files in it."""
     names = {entry.name for entry in entries}
     return "assignments" in names and bool(names & {"course.yaml", "tasks.py", "graders"})
+
+
+def declared_student(hand_in: Node) -> str | None:
+    """Whose a hand-in says it is. It may have been put in a folder, or zipped once more."""
+    try:
+        with Reader() as reader:
+            entries = reader.entries(hand_in)
+            if len(entries) == 1 and entries[0].has_entries:
+                entries = reader.entries(entries[0])
+            return read_manifest(entries, reader).student
+    except Refused:
+        return None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 
+from llmlabs.submission.names import split_code
 from llmlabs.submission.reader import MB, Reader
 from llmlabs.submission.records import Alias, Claim, SourceKind
 from llmlabs.submission.table import decode
@@ -51,15 +52,22 @@ class Bundle:
 def platform_of(entries: list[Node]) -> SourceKind | None:
     """Whose download a folder is. Students choose the ends of these names, so the majority wins."""
     votes = {kind: len(_matches(kind, entries)) for kind in _PATTERNS}
+    # Canvas's pattern is loose enough to fit `loss_1_100_a.png` beside somebody's work.
+    if votes["canvas"] < len(entries) and not any(
+        _may_be_work(node) for node, _ in _matches("canvas", entries)
+    ):
+        votes["canvas"] = 0
     most = max(votes.values())
     if most and votes["canvas"] == most and any(_SURELY_CANVAS.match(e.name) for e in entries):
         return "canvas"
     return next((kind for kind, count in votes.items() if most and count == most), None)
 
 
-def people_in(entries: list[Node]) -> int:
+def work_of_several(entries: list[Node]) -> list[Node]:
+    """The entries that a platform named, if they are the work of more than one person."""
     kind = platform_of(entries)
-    return len({match["who"] for _, match in _matches(kind, entries)}) if kind else 0
+    named = [pair for pair in _matches(kind, entries) if _may_be_work(pair[0])] if kind else []
+    return [node for node, _ in named] if len({match["who"] for _, match in named}) > 1 else []
 
 
 def split_download(
@@ -108,6 +116,10 @@ def _matches(kind: SourceKind, entries: list[Node]) -> list[tuple[Node, re.Match
     return [
         (e, m) for e in possible if len(e.name) < 1000 and (m := _PATTERNS[kind].fullmatch(e.name))
     ]
+
+
+def _may_be_work(node: Node) -> bool:
+    return node.has_entries or split_code(node.name) is not None
 
 
 def _canvas_claim(parts: dict[str, str]) -> Claim:

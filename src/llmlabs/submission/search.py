@@ -17,16 +17,17 @@ from llmlabs.submission.names import (
     split_copy,
     without_zip,
 )
-from llmlabs.submission.platforms import Bundle, people_in
+from llmlabs.submission.platforms import Bundle, work_of_several
 from llmlabs.submission.reader import MAX_FOLDER_NESTING, MB, Reader
 from llmlabs.submission.records import Notice
-from llmlabs.submission.tree import Node, Refused
+from llmlabs.submission.tree import NOT_A_ZIP, Node, Refused
 
 MAX_FILE_BYTES = {".py": MB, ".ipynb": 50 * MB}
 MAX_WORK_BYTES = {".py": 3 * MB, ".ipynb": 150 * MB}
 MAX_WORK_FILES = 200
 MAX_OTHER_SCRIPTS = 100
 
+_DOWNLOAD = "it holds what looks like a platform's download. Collect that by itself"
 _KITS_OWN = {"graders", "checkpoints", "src", "solutions", "tests", "docs", "work", "tasks.py"}
 # In a notebook's JSON, a line starts after a quotation mark or an escaped line end.
 _DEFINITION = re.compile(rb'def (?:(?<![^\n\r"\xbf]def )|(?<=\\ndef ))[ \t]*(\w+)')
@@ -107,9 +108,10 @@ class Search:
                     continue
                 if node.on_disk and node.children:
                     reader.count(len(entries))
-                if bundle.source == "folder" and people_in(entries) > 1:
+                if theirs := {entry.name for entry in work_of_several(entries)}:
                     found.is_download = True
-                    raise Refused("it holds a platform's download. Collect that by itself")
+                    found.notices.append(Notice(node.where, _DOWNLOAD))
+                    entries = [entry for entry in entries if entry.name not in theirs]
                 release = read_manifest(entries, reader).release or place.release
                 place = place.inside(without_zip(node.name))._replace(release=release)
                 queue.extend((entry, place) for entry in entries if entry.name != MANIFEST)
@@ -122,7 +124,7 @@ class Search:
     def _pass_over(self, node: Node, found: Findings) -> None:
         found.others.append(node)
         if node.name.lower().endswith(OTHER_ARCHIVES):
-            found.notices.append(Notice(node.where, "only zips are opened. Unpack it in place"))
+            found.notices.append(Notice(node.where, NOT_A_ZIP))
         elif lab := self.names.exactly(node.name.partition(".")[0]):
             found.near_misses.setdefault(lab, []).append(node)
 

@@ -14,6 +14,7 @@ from typing import IO
 import charset_normalizer
 
 LINK = "it is a link, and links are never followed"
+NOT_A_ZIP = "only zips are opened. Unpack it in place"
 OUTSIDE = "its path leads outside the archive"
 
 
