@@ -48,7 +48,7 @@ def test_the_end_of_a_day_in_the_courses_zone(text):
         ("2027-03-25 midnight", "start or the end"),
         ("2027-02-30", "not a date"),
         ("2027-25-03", "not a date"),
-        ("46000", "not a date"),
+        ("46000.5", "count of days"),
         ("", "not a date"),
     ],
 )

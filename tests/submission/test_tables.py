@@ -41,6 +41,8 @@ ROSTERS = {
     "chinese commas": CLEAN.replace(",", "，"),
     "typed": ' Student ID , Full_Name , E-mail\n\n007 , "张三", zs@x.edu\n010\u00a0, Jo  Doe\n',
     "guarded zeros": CLEAN.replace("007", "'007").replace("010", '="010"'),
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "full-width": CLEAN.replace("007", "００７"),
     "pasted twice": CLEAN + CLEAN,
     "more columns": "序号,E-Mail,学号 (ID),姓名\n1,zs@x.edu,007,张三\n2,,010,Jo Doe\n合计,,,\n",
     "moodle": "First name,Surname,ID number,Email address\n三,张,007,zs@x.edu\nJo,Doe,010,\n",
@@ -85,6 +87,13 @@ def test_a_bad_roster_is_explained_and_changes_nothing(instructor, content, mess
         instructor.collect({"007/bpe.py": A}, roster=instructor.file("bad.csv", content))
     assert instructor.ids() == ["007", "010"]
     assert instructor.work() == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_accents_are_not_taken_for_chinese(instructor, encoding):
+    text = "id,name\n007,Roë Dülé-Raçnômâ\n010,Al\n"
+    instructor.collect(roster=instructor.file("roster.csv", text.encode(encoding)))
+    assert instructor.book.student("007").name == "Roë Dülé-Raçnômâ"
 
 
 def test_a_table_has_a_limit(instructor, monkeypatch):

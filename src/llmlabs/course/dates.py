@@ -51,12 +51,14 @@ def is_day_first(texts: list[str]) -> bool | None:
 
 
 class _Unclear(Exception):
-    """The text is a date, but could be more than one."""
+    """The text may be a date, but does not say which."""
 
 
 def _plain(text: str) -> str:
     """Rewrite what dateutil does not read, or reads wrongly."""
     text = unicodedata.normalize("NFKC", text).translate(str.maketrans("–‐−", "---")).strip()
+    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
+        raise _Unclear("looks like a spreadsheet's count of days; format that cell as a date")
     text = _CHINESE_WEEKDAY.sub(" ", _CHINESE_DATE.sub(r"\1-\2-\3 ", text))
     text = _CHINESE_CLOCK.sub(
         lambda m: f"{m[1]}:{30 if m[2] else int(m[3] or 0):02}:{int(m[4] or 0):02}", text

@@ -1,6 +1,7 @@
 """The headings of rosters, platforms' grade sheets and files of times, in English and Chinese."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -65,7 +66,7 @@ class Sheet:
         """Each student's row: its index, who it is about, and its cells by field."""
         width = len(self.table.headings)
         for index, row in self.table.body():
-            if row[0].startswith("#") and not any(row[1:]):
+            if row[0].startswith(("#", "```")) and not any(row[1:]):
                 continue
             if any(row[width:]):
                 raise self.table.fault(
@@ -80,7 +81,8 @@ class Sheet:
                 yield index, claim, cells
 
     def _claim(self, index: int, cells: dict[Field, str]) -> Claim:
-        student_id = cells.get("id") or cells.get("sis") or cells.get("login", "")
+        typed = cells.get("id") or cells.get("sis") or cells.get("login", "")
+        student_id = unicodedata.normalize("NFKC", typed)  # A Chinese keyboard may type ００７.
         if re.fullmatch(r"\d[.,]\d+E\+\d+", student_id, re.IGNORECASE):
             raise self.table.fault(
                 index,

@@ -87,7 +87,7 @@ class LabNames:
 
     def within(self, stem: str) -> tuple[list[str], str]:
         """The labs that a name such as `s042_bpe` mentions, and what is left of it."""
-        found = []
+        found, stem = [], unicodedata.normalize("NFKC", stem)
         for lab, pattern in self._patterns.items():
             stem, count = pattern.subn(" ", stem)
             found += [lab] * bool(count)

@@ -9,7 +9,6 @@ from datetime import UTC, datetime, tzinfo
 from llmlabs.submission.names import split_code
 from llmlabs.submission.reader import MB, Reader
 from llmlabs.submission.records import Alias, Claim, SourceKind
-from llmlabs.submission.table import decode
 from llmlabs.submission.tree import Node, Refused
 
 _CANVAS = re.compile(
@@ -163,7 +162,7 @@ def _details(node: Node) -> Claim:
     """From the first line of Blackboard's file of details: `Name: Jane Doe (jdoe)`."""
     try:
         with Reader() as reader:
-            text, _ = decode(reader.read(node, MB).partition(b"\n")[0][:500]) or ("", "")
+            text = reader.read(node, MB).partition(b"\n")[0][:500].decode("utf-8", "replace")
     except Refused:
         return Claim()
     line = re.match(r"[^:：]+[:：]\s*(.*?)\s*\(([^()]+)\)\s*$", text)

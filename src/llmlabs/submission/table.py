@@ -15,9 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from llmlabs.errors import InputError
+from llmlabs.submission.encoding import TABLES, encoding_of
 
 MAX_BYTES = 50_000_000
 MAX_CELLS = 5_000_000
@@ -25,7 +24,6 @@ HEADER_WITHIN_ROWS = 50
 
 Row = list[str]
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _BOMS = {
     codecs.BOM_UTF8: "utf_8",
     codecs.BOM_UTF16_LE: "utf_16_le",
@@ -117,18 +115,11 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
 
 
-def decode(data: bytes) -> tuple[str, str] | None:
-    """The text and its encoding, from among those that spreadsheets and zip tools use."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
-    return None if match is None else (str(match), match.encoding)
-
-
 def _readings(path: Path, data: bytes) -> Iterator[Table]:
     """The file as CSV with each separator that it holds, the likeliest first."""
-    decoded = decode(data)
-    if decoded is None or "\0" in decoded[0]:
+    encoding = encoding_of(data, TABLES)
+    if encoding is None or "\0" in (text := data.decode(encoding).removeprefix("\ufeff")):
         raise InputError(f"{path}: not readable as text. Save it as xlsx, or as CSV in UTF-8.")
-    text, encoding = decoded[0].removeprefix("\ufeff"), decoded[1]
     preamble = ""
     for bom, exact_encoding in _BOMS.items():
         if data.startswith(bom):

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-import charset_normalizer
+from llmlabs.submission.encoding import FILE_NAMES, encoding_of
 
 LINK = "it is a link, and links are never followed"
 NOT_A_ZIP = "only zips are opened. Unpack it in place"
@@ -108,7 +108,6 @@ def readable_name(name: str) -> str:
 
 def decode_names(names: list[bytes]) -> list[str]:
     """File names in an unstated encoding. They are judged together, as one is too short to tell."""
-    sample = b"\n".join(name for name in names if not name.isascii())[:1_000_000]
-    sample = sample.rpartition(b"\n")[0] if len(sample) == 1_000_000 else sample
-    match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "gb18030", "cp437"]).best()
-    return [name.decode(match.encoding if match else "cp437", errors="replace") for name in names]
+    sample = b"\n".join(name for name in names if not name.isascii())
+    encoding = encoding_of(sample, FILE_NAMES) or "cp437"
+    return [name.decode(encoding, errors="replace") for name in names]
