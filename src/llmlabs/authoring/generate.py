@@ -10,6 +10,8 @@ from llmlabs.checking.checkpoint import transcript_diff
 from llmlabs.checking.grader import Grader
 from llmlabs.checking.trial import Trial
 from llmlabs.errors import LabError
+from llmlabs.student.folder import set_aside
+from llmlabs.student.work import is_started
 
 
 def generate(grader: Grader) -> list[Path]:
@@ -21,6 +23,8 @@ def generate(grader: Grader) -> list[Path]:
         lab.checkpoint_file: lambda: _transcript(grader),
         lab.record_file: lambda: make_record(grader).dumps(),
     }
+    if lab.student_file in stale and is_started(lab):
+        set_aside(lab.student_file)  # Someone has been solving the lab in place.
     for path in stale:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(makers[path](), encoding="utf-8", newline="\n")

@@ -71,6 +71,7 @@ def main(argv: Sequence[str] | None = None, *, course: Path | None = None) -> in
 def _parser(argv: list[str], course: Path | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python tasks.py" if course else "llmlabs",
+        epilog="`python tasks.py install EXTRA` adds optional packages, such as `llm`.",
         description="Labs on language-model fundamentals, with feedback that names the mistake.",
     )
     parser.add_argument("--version", action="version", version=f"llmlabs {__version__}")

@@ -62,9 +62,13 @@ def function_lines(
     yield from _indented(outline.explanation(result, function), language)
 
 
-def _body(result: Result, language: Language) -> Iterator[RenderableType]:
+def note_lines(result: Result, language: Language) -> Iterator[RenderableType]:
     for note in result.notes:
         yield from draw(outline.note_blocks(note), language)
+
+
+def _body(result: Result, language: Language) -> Iterator[RenderableType]:
+    yield from note_lines(result, language)
     if not result.started or not any(function.location for function in result.functions):
         return
     yield ""

@@ -28,6 +28,11 @@ def is_started(lab: Lab) -> bool:
     return any(not is_untouched(lab, name, data) for name, data in work_file(lab).items())
 
 
+def labs_in_play(course: Course) -> list[Lab]:
+    """The course's labs, and any other that the student has begun."""
+    return [lab for lab in course.all_labs.values() if lab in course.labs or is_started(lab)]
+
+
 class SelfCheck:
     """Checks labs again and again, keeping each one's tests and workers warm."""
 
@@ -47,9 +52,7 @@ class SelfCheck:
 
     def check(self, lab: Lab, files: Files | None = None) -> Result:
         """Check the student's files as they are on disk, or else the ones given."""
-        if lab.id not in self._graders:
-            self._graders[lab.id] = self._open.enter_context(Grader(lab, self._limits))
-        grader = self._graders[lab.id]
+        grader = self._grader(lab)
         files = work_files(lab) if files is None else files
         # An untouched lab needs no worker, and so none of the lab's packages.
         if any(is_untouched(lab, name, data) for name, data in files.items()):
@@ -58,3 +61,13 @@ class SelfCheck:
             return grader.grade(files, SELF)
         except LabError as error:
             return Result(SELF, lab.id, "error", grader.max_score, notes=[Note(error.text)])
+
+    def warm_up(self, lab: Lab) -> None:
+        """Start a lab's workers ahead of its first save."""
+        with contextlib.suppress(LabError):
+            self._grader(lab).grade({lab.filename: lab.stub().encode("utf-8")})
+
+    def _grader(self, lab: Lab) -> Grader:
+        if lab.id not in self._graders:
+            self._graders[lab.id] = self._open.enter_context(Grader(lab, self._limits))
+        return self._graders[lab.id]

@@ -1,0 +1,41 @@
+import argparse
+
+from llmlabs.cli.options import add_language, open_course
+from llmlabs.feedback import outline, terminal
+from llmlabs.feedback.drawing import prose
+from llmlabs.student.hints import next_hints
+from llmlabs.student.progress import current, next_step
+from llmlabs.student.work import SelfCheck, labs_in_play
+from llmlabs.text import Text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "lab", nargs="?", metavar="LAB", help="default: the one you are on / 默认为当前实验"
+    )
+    add_language(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    course = open_course(args)
+    labs = [course.lab(args.lab)] if args.lab else labs_in_play(course)
+    with SelfCheck(course) as self_check:
+        results = [self_check.check(lab) for lab in labs]
+    console = terminal.make_console()
+    result = current(results)
+    function = outline.first_to_fix(result) if result else None
+    if result is None or function is None or (function.state == "failed" and not function.location):
+        if result:
+            console.print(terminal.render(result, args.lang))
+        console.print(prose(next_step(course, results)(args.lang)))
+        return 0
+    console.print(terminal.mark(function.state, f"{result.lab}.{function.name}"), end="   ")
+    console.print(prose(outline.summary(result, function)(args.lang)), "\n")
+    hints = next_hints(course.lab(result.lab), function)
+    for number, hint in enumerate(hints.shown, 1):
+        label = Text(f"Hint {number}/{hints.count}:", f"提示 {number}/{hints.count}：")
+        console.print(prose((label + hint)(args.lang), "" if hint is hints.shown[-1] else "dim"))
+    if len(hints.shown) < hints.count:
+        more = Text("Ask again for a more direct hint.", "再运行一次，可以得到更直接的提示。")
+        console.print("\n" + more(args.lang), style="dim")
+    return 0

@@ -1,0 +1,30 @@
+import argparse
+import sys
+from pathlib import Path
+
+from llmlabs.cli.options import add_language, add_workdir, open_course
+from llmlabs.release.publish import Unsafe, publish
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("labs", nargs="*", metavar="LAB", help="default: the course's labs")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: <workdir>/release")
+    add_language(parser)
+    add_workdir(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    course = open_course(args)
+    out = args.out or args.workdir / "release"
+    try:
+        manifest, changes = publish(course, course.select(args.labs), out, args.lang, args.workdir)
+    except Unsafe as unsafe:
+        print(unsafe, file=sys.stderr)
+        return 1
+    for notice in changes.notices:
+        print(notice.en)
+    print(f"Release {manifest.version} is in {out}: {', '.join(manifest.labs)}.")
+    print(
+        "It runs alone, and what was written holds no solution, hidden test, mistake code or secret."
+    )
+    return 0

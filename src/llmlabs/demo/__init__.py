@@ -1,0 +1,1 @@
+"""A generated class, on which to show and measure the whole cycle."""

@@ -1,0 +1,73 @@
+"""Writes a class's worth of generated submissions: right, wrong, partial and broken."""
+
+import random
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from llmlabs.authoring.catalogue import Catalogue
+from llmlabs.authoring.samples import correct_styles, replacing, with_mistakes, with_unwritten
+from llmlabs.course.lab import Lab
+
+_ACCIDENTS = (
+    "def {name}(*args)\n    return args",
+    "def {name}(*args):\n    result = args[0]",
+    "def {name}(*args):\n    return args[0]",
+)
+
+
+class Writer:
+    """Makes one lab's submissions. The first mistakes in its catalogue are the commonest."""
+
+    def __init__(self, lab: Lab, chance: random.Random) -> None:
+        self._lab, self._chance = lab, chance
+        self._catalogue = Catalogue(lab)
+        self._styles = correct_styles(lab)
+
+    def any(self) -> str | None:
+        kinds = [self.right, self.wrong, self.twice_wrong, self.partial, self.broken, lambda: None]
+        return self._chance.choices(kinds, [44, 33, 7, 8, 5, 3])[0]()
+
+    def right(self) -> str:
+        return self._chance.choice(list(self._styles.values()))
+
+    def wrong(self) -> str:
+        slugs = list(self._lab.texts.translations["en"].mistakes)
+        if not slugs:
+            return self.broken()
+        [slug] = self._chance.choices(slugs, [rank**-1.2 for rank in range(1, len(slugs) + 1)])
+        variants = [variant for variant in self._catalogue.variants if variant.slug == slug]
+        return with_mistakes(self._catalogue, variants[:1])
+
+    def twice_wrong(self) -> str:
+        pairs = self._catalogue.pairs()
+        return with_mistakes(self._catalogue, self._chance.choice(pairs)) if pairs else self.wrong()
+
+    def partial(self) -> str:
+        written = self._chance.randint(1, max(1, len(self._lab.functions) - 1))
+        return with_unwritten(self._lab, self._styles["solution"], self._lab.functions[written:])
+
+    def broken(self) -> str:
+        name = self._chance.choice(self._lab.functions)
+        accident = self._chance.choice(_ACCIDENTS).format(name=name)
+        return replacing(self._styles["solution"], {name: accident})
+
+
+def write_class(folder: Path, labs: Sequence[Lab], size: int) -> list[str]:
+    """One folder for each student, or for every fifth a zip. Returns their ids."""
+    chance = random.Random(0)
+    writers = {lab.filename: Writer(lab, chance) for lab in labs}
+    students = [f"s{number:03}" for number in range(1, size + 1)]
+    folder.mkdir(parents=True)
+    for number, student in enumerate(students, 1):
+        header = f"# A generated submission: {student}.\n"
+        files = {name: header + text for name, w in writers.items() if (text := w.any())}
+        if number % 5 == 0:
+            with zipfile.ZipFile(folder / f"{student}.zip", "w") as archive:
+                for name, text in files.items():
+                    archive.writestr(name, text)
+        else:
+            (folder / student).mkdir()
+            for name, text in files.items():
+                (folder / student / name).write_text(text, encoding="utf-8")
+    return students

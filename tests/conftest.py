@@ -1,0 +1,42 @@
+import contextlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from llmlabs.checking.grader import Grader
+from llmlabs.course.course import Course
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def course():
+    """This repository's own course. Tests must not change it."""
+    return Course(ROOT)
+
+
+@pytest.fixture(scope="session")
+def grade(course):
+    """`grade(lab_id, source)`, with hidden tests, by graders that stay warm."""
+    graders = {}
+
+    def run(lab_id, source):
+        lab = course.lab(lab_id)
+        if lab_id not in graders:
+            graders[lab_id] = stack.enter_context(Grader(lab, course.settings.limits, "tests"))
+        files = {used.filename: used.solution() for used in lab.uses} | {lab.filename: source}
+        return graders[lab_id].grade({name: text.encode() for name, text in files.items()})
+
+    with contextlib.ExitStack() as stack:
+        yield run
+
+
+@pytest.fixture
+def course_copy(tmp_path):
+    """A copy of this repository's course, free to be changed."""
+    root = tmp_path / "course"
+    for folder in ("assignments", "checkpoints", "graders", "solutions"):
+        shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "course.yaml", root)
+    return Course(root)

@@ -1,0 +1,98 @@
+"""What holds for every lab in this repository, whatever it is about."""
+
+import doctest
+import re
+import subprocess
+import sys
+
+import pytest
+
+from llmlabs.authoring.samples import correct_styles
+from llmlabs.authoring.verify import verify
+from llmlabs.checking.checkpoint import transcript_diff
+from llmlabs.checking.grader import Grader
+from llmlabs.checking.local import load_locally
+from llmlabs.course.course import Course
+from llmlabs.course.stub import graded_functions
+from llmlabs.result import total
+from llmlabs.text import LANGUAGES
+from tests.conftest import ROOT
+
+
+def _case(lab):
+    marks = [pytest.mark.xdist_group("torch")] if lab.manifest.requires else []
+    return pytest.param(lab, id=lab.id, marks=marks)
+
+
+LABS = Course(ROOT).all_labs.values()
+every_lab = pytest.mark.parametrize("lab", [_case(lab) for lab in LABS])
+
+
+def failed_examples(text, lab):
+    """Runs the examples in `text` with the solution's names in scope; there must be some."""
+    names = dict(vars(load_locally(lab, solution=True)._module))
+    test = doctest.DocTestParser().get_doctest(text, names, lab.id, None, 0)
+    assert test.examples
+    return doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed
+
+
+@every_lab
+def test_verify_finds_no_fault(lab, course):
+    assert list(verify(lab, course.settings.limits, ["ci"], LANGUAGES)) == []
+
+
+@every_lab
+def test_three_other_styles_earn_full_marks_on_more_secrets(lab, course):
+    styles = correct_styles(lab)
+    assert len(styles) > 3
+    used = {each.filename: each.solution().encode() for each in lab.uses}
+    with Grader(lab, course.settings.limits) as grader:
+        for grader.secret in ("second", "third"):
+            for source in styles.values():
+                result = grader.grade({**used, lab.filename: source.encode()})
+                assert (result.score, result.mistakes) == (20, [])
+
+
+@every_lab
+def test_points_are_2_6_and_12(lab, course):
+    with Grader(lab, course.settings.limits, "any") as grader:
+        shares = [total(t.points for t in grader.suite.tests if t.hidden == h) for h in (0, 1)]
+        assert [grader.checkpoint_check.max_score, *shares] == [2, 6, 12]
+
+
+@every_lab
+def test_each_docstring_has_a_true_example(lab):
+    solution = load_locally(lab, solution=True)
+    assert [f for f in lab.functions if failed_examples(getattr(solution, f).__doc__, lab)] == []
+
+
+@every_lab
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_handout_is_true_to_the_solution(lab, language):
+    handout = lab.handout(language).read_text(encoding="utf-8")
+    examples = re.findall(r"```pycon\n(.*?)```", handout, re.DOTALL)
+    assert not failed_examples("\n".join(examples), lab)
+    assert lab.checkpoint_file.read_text(encoding="utf-8").strip() in handout
+    figures = re.findall(r"!\[[^]]*\]\(([^)]+)\)", handout)
+    assert figures and all((lab.assignment / figure).is_file() for figure in figures)
+    assert "<details>" in handout
+
+
+@every_lab
+def test_chinese_stub_has_the_same_functions_and_examples(lab):
+    english, chinese = lab.stub("en"), lab.stub("zh")
+    assert graded_functions(chinese) == lab.functions
+    assert re.findall(">>> .*", chinese) == re.findall(">>> .*", english)
+    assert all(re.search("[一-鿿]", todo) for todo in re.findall("# TODO.*", chinese))
+
+
+@pytest.mark.parametrize(
+    "lab", [_case(lab) for lab in LABS if not (lab.graders / "checkpoint.py").exists()]
+)
+def test_running_a_filled_stub_prints_the_checkpoint(lab, tmp_path):
+    for each in (*lab.uses, lab):
+        (tmp_path / each.id).mkdir()
+        (tmp_path / each.id / each.filename).write_text(each.solution(), encoding="utf-8")
+    command = [sys.executable, "-X", "utf8", tmp_path / lab.id / lab.filename]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    assert transcript_diff(printed, lab.checkpoint_file.read_text(encoding="utf-8")) is None
