@@ -2,9 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import yaml
@@ -17,6 +19,8 @@ MAX_DEPTH = 20
 MAX_VALUES = 200_000
 
 T = TypeVar("T")
+#: May be written with its sign, as `10%`.
+Percent = Annotated[float, msgspec.Meta(ge=0, le=100, extra={"percent": True})]
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TRUTH = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
@@ -70,6 +74,14 @@ class YamlFile:
         where = f"{self.path}, line {self._lines[key]}, {'.'.join(key)}" if key else self.path
         return InputError(f"{where}: {cause}")
 
+    @contextmanager
+    def checking(self, *key: str) -> Iterator[None]:
+        """Reports a ValueError raised inside as a fault of this key."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.fault(key, str(error)) from None
+
     def _refuse_deep_nesting(self, data: bytes) -> None:
         # The C composer recurses without a limit; its event stream does not.
         depth = 0
@@ -84,6 +96,10 @@ class YamlFile:
         self._values += 1
         if self._values > MAX_VALUES:
             raise self.fault((), f"holds more than {MAX_VALUES:,} values.")
+        if isinstance(kind, schema.Metadata):
+            kind, is_percent = kind.type, "percent" in (kind.extra or {})
+            if is_percent and isinstance(node, yaml.ScalarNode):
+                node = yaml.ScalarNode(node.tag, self._percent(node.value, key))
         if isinstance(kind, schema.UnionType):
             options = [option for option in kind.types if not isinstance(option, schema.NoneType)]
             if _is_empty(node) and kind.includes_none:
@@ -124,14 +140,14 @@ class YamlFile:
                 raise self.fault((*key, name), f"unknown key. {suggestion(name, fields)}")
             if field.name in values:
                 raise self.fault((*key, name), "this key is given twice.")
-            values[field.name] = self._convert(value, field.type, (*key, name))
+            # Later checks know the key by its proper spelling.
+            self._lines[(*key, field.name)] = self._lines[(*key, name)]
+            values[field.name] = self._convert(value, field.type, (*key, field.name))
         for field in kind.fields:
             if field.required and field.name not in values:
                 raise self.fault(key, f"the key '{field.encode_name}' is missing.")
-        try:
+        with self.checking(*key):
             return kind.cls(**values)
-        except ValueError as error:
-            raise self.fault(key, str(error)) from None
 
     def _scalar(self, text: str, kind: schema.Type, key: tuple[str, ...]) -> Any:
         if isinstance(kind, schema.LiteralType):
@@ -146,6 +162,11 @@ class YamlFile:
         if isinstance(kind, schema.StrType):
             return text
         raise self.fault(key, f"expected {_EXPECTED[type(kind)]}, found '{text}'.")
+
+    def _percent(self, text: str, key: tuple[str, ...]) -> str:
+        if re.fullmatch(r"0?\.\d*[1-9]\d*", text):
+            raise self.fault(key, f"'{text}' is unclear. Write {float(text) * 100:g}% or {text}%.")
+        return unicodedata.normalize("NFKC", text).removesuffix("%").strip()
 
     def _number(
         self, text: str, kind: schema.IntType | schema.FloatType, key: tuple[str, ...]
