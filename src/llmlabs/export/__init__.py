@@ -1,0 +1,1 @@
+"""Grades and graders in the forms that other systems take."""
