@@ -1,0 +1,118 @@
+"""`grade [SOURCE]`: collects, grades what is new or changed, and writes everyone's feedback."""
+
+import argparse
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+from urllib.parse import quote
+
+from rich.console import Console
+
+from llmlabs.batch.lock import only_run
+from llmlabs.batch.machines import Machines, ThisMachine
+from llmlabs.batch.output import stream_json, write_if_changed
+from llmlabs.batch.progress import progress
+from llmlabs.batch.run import LabRun
+from llmlabs.batch.summary import Summary
+from llmlabs.cli.collect import add_source_arguments, collect_source
+from llmlabs.cli.options import add_language, add_workdir, open_course
+from llmlabs.course.course import Course
+from llmlabs.course.secret import course_secret
+from llmlabs.errors import InputError
+from llmlabs.feedback import markdown
+from llmlabs.gradebook.store import Gradebook
+from llmlabs.result import Result, public_json
+
+FEEDBACK = "feedback"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
+    parser.add_argument(
+        "--lab",
+        action="append",
+        help="grade this lab only, even if course.yaml does not list it; may be repeated",
+    )
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=int, metavar="N", help="submissions to grade at once (default: the cores)"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    parser.add_argument("--fresh", action="store_true", help="reuse no earlier result")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    add_language(parser)
+    add_workdir(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    started = time.monotonic()
+    course = open_course(args)
+    labs = course.select(args.lab)
+    if args.jobs is not None and args.jobs < 1:
+        raise InputError("--jobs must be 1 or more.")
+    console = Console(stderr=args.json, markup=False, emoji=False, highlight=False)
+
+    def say(line: str) -> None:
+        console.print(line, soft_wrap=True)
+
+    with (
+        Gradebook.open(args.workdir, create=bool(args.source or args.roster)) as book,
+        only_run(args.workdir, say),
+    ):
+        collect_source(args, course, book, console)
+        secret, limits = course_secret(args.workdir), course.settings.limits
+        runs = [LabRun(book, lab, limits, secret, args.fresh) for lab in labs]
+        with _machines(args, say) as machines:
+            for lab_run in runs:
+                with progress(console, lab_run.lab.id, len(lab_run.pending)) as advance:
+                    lab_run.grade(machines, advance)
+        summary = Summary(runs, args.lang)
+        entries = _hand_back(args, book, runs, summary)
+        if args.json:
+            stream_json(entries, sys.stdout)
+        else:
+            deque(entries, maxlen=0)
+        for section in summary.sections():
+            console.print("", section, sep="\n")
+        console.print()
+        for lab_id in () if args.lab else _passed_over(course, book):
+            say(f"course.yaml does not list {lab_id}. To grade its work, add --lab {lab_id}.")
+    graded, reused = sum(r.tally.graded for r in runs), sum(r.tally.reused for r in runs)
+    say(f"{graded:,} graded and {reused:,} reused in {time.monotonic() - started:.1f} s.")
+    say(f"Feedback is in {args.workdir / FEEDBACK}")
+    return 0
+
+
+def _machines(
+    args: argparse.Namespace, say: Callable[[str], None]
+) -> AbstractContextManager[Machines]:
+    if args.scheduler is None:
+        return nullcontext(ThisMachine(args.jobs))
+    from llmlabs.batch.cluster import Cluster
+
+    return Cluster(args.scheduler, say)
+
+
+def _hand_back(
+    args: argparse.Namespace, book: Gradebook, runs: Sequence[LabRun], summary: Summary
+) -> Iterator[dict[str, Any]]:
+    """Write each student's feedback and count it in the summary. Yields the JSON entries."""
+    for student in book.students():
+        for lab_run in runs:
+            attempts = book.attempts(student.id, lab_run.lab.id)
+            result = book.result(attempts[-1].id) if attempts else None
+            if result:
+                folder = args.workdir / FEEDBACK / quote(student.id, safe="").replace(".", "%2E")
+                write_if_changed(folder / f"{result.lab}.md", markdown.render(result, args.lang, 1))
+            result = result or Result(student.id, lab_run.lab.id, "missing", lab_run.max_score)
+            summary.add(result)
+            yield from public_json([result])["results"]
+
+
+def _passed_over(course: Course, book: Gradebook) -> list[str]:
+    """The labs that are not turned on, yet have work that was never graded."""
+    unlisted = (lab for lab in course.all_labs if lab not in course.settings.labs)
+    return [lab for lab in unlisted if not all(a.grading for a in book.attempts(lab=lab))]
