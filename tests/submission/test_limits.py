@@ -53,6 +53,7 @@ HOSTILE = {
     "larger than the limit of 1 MB": lambda: zipped({"bpe.py": bytes(2_000_000)}),
     "limit of 300 MB": lambda: with_index_field(zipped({"a.zip": PLAIN}), 24, "<L", 4_000_000_000),
     "limit of 100,000 files": lambda: crowded(150_000),
+    "limit of 10,000 files to search": lambda: crowded(10_001),
     "limit of 200 zips": lambda: zipped({f"{n}.zip": zipped({}) for n in range(205)}),
     "limit of 200 lab files": lambda: zipped({f"{n}/bpe.py": b"" for n in range(205)}),
     "3 MB in all": lambda: zipped({f"{n}/bpe.py": bytes(900_000) for n in range(4)}),

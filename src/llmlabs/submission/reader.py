@@ -19,6 +19,7 @@ MB = 1_000_000
 #: For one student's hand-in, except where a name says otherwise.
 MAX_UNPACKED_BYTES = 300 * MB
 MAX_ENTRIES = 100_000
+MAX_LISTED = 10_000  # Files and folders that are looked at, so not those in a `.venv`.
 MAX_CLASS_ENTRIES = 250_000
 MAX_ZIPS = 200
 MAX_ZIP_NESTING = 5
@@ -33,15 +34,19 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError)
 class Reader(ExitStack):
     """Keeps count of what has been read, and keeps zips open until it is closed."""
 
-    def __init__(self, max_entries: int = MAX_ENTRIES) -> None:
+    def __init__(self, max_entries: int = MAX_ENTRIES, max_listed: int = MAX_LISTED) -> None:
         super().__init__()
         self.max_entries = max_entries
-        self._entries = self._bytes = self._zips = 0
+        self._max_listed = max_listed
+        self._entries = self._listed = self._bytes = self._zips = 0
 
     def entries(self, node: Node) -> list[Node]:
         """What a folder or a zip holds, in order and without litter. Raises Refused."""
         with _explained():
             found = node.children() if node.children else self._unzip(node)
+        if self._listed + len(found) > self._max_listed:
+            raise Refused(f"it goes past the limit of {self._max_listed:,} files to search")
+        self._listed += len(found)
         # An environment may have any name, and may even share its folder with the work.
         if any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in found):
             found = [entry for entry in found if entry.name.lower() not in _ENVIRONMENT]

@@ -30,7 +30,7 @@ MAX_OTHER_SCRIPTS = 100
 _DOWNLOAD = "it holds what looks like a platform's download. Collect that by itself"
 _KITS_OWN = {"graders", "checkpoints", "src", "solutions", "tests", "docs", "work", "tasks.py"}
 # In a notebook's JSON, a line starts after a quotation mark or an escaped line end.
-_DEFINITION = re.compile(rb'def (?:(?<![^\n\r"\xbf]def )|(?<=\\ndef ))[ \t]*(\w+)')
+_DEFINITION = rb'def (?:(?<![^\n\r"\xbf]def )|(?<=\\ndef ))[ \t]{0,9}(%s)\b'
 
 
 class Evidence(IntEnum):
@@ -79,6 +79,8 @@ class Search:
     def __init__(self, labs: Mapping[str, Lab]) -> None:
         self.names = LabNames(labs)
         self._functions = {key: {f.encode() for f in lab.functions} for key, lab in labs.items()}
+        every = {function for functions in self._functions.values() for function in functions}
+        self._definition = re.compile(_DEFINITION % b"|".join(sorted(every)))
 
     def run(self, bundle: Bundle) -> Findings:
         found = Findings()
@@ -106,8 +108,6 @@ class Search:
                 except Refused as refusal:
                     found.notices.append(Notice(node.where, str(refusal)))
                     continue
-                if node.on_disk and node.children:
-                    reader.count(len(entries))
                 if theirs := {entry.name for entry in work_of_several(entries)}:
                     found.is_download = True
                     found.notices.append(Notice(node.where, _DOWNLOAD))
@@ -142,7 +142,7 @@ class Search:
             except Refused as refusal:
                 found.notices.append(Notice(node.where, str(refusal)))
                 continue
-            defined = set(_DEFINITION.findall(content.replace(b"\0", b"")))
+            defined = {match[1] for match in self._definition.finditer(content)}
             touched = [lab for lab, functions in self._functions.items() if functions & defined]
             if (recognised := self._recognise(stem, defined, touched)) is None:
                 found.others.append(node)

@@ -28,13 +28,14 @@ class Survey(ExitStack):
 
     def __init__(self, directory: Directory, labs: LabNames) -> None:
         super().__init__()
-        self.reader = self.enter_context(Reader())
+        self.reader = self.enter_context(Reader(max_listed=MAX_CLASS_ENTRIES))
         self._directory, self._labs = directory, labs
         self._listed: dict[str, list[Node]] = {}
 
     def open_source(self, root: Node) -> list[Node]:
         """Only the source itself may be a zip as large as a class. Raises Refused."""
-        self._listed[root.where] = self.enter_context(Reader(MAX_CLASS_ENTRIES)).entries(root)
+        reader = self.enter_context(Reader(MAX_CLASS_ENTRIES, MAX_CLASS_ENTRIES))
+        self._listed[root.where] = reader.entries(root)
         return self._listed[root.where]
 
     def peek(self, node: Node) -> list[Node]:

@@ -86,7 +86,7 @@ def from_paths(
     folders = defaultdict(list)
     for path, index in members:
         name, slash, rest = path.removeprefix("./").partition("/")
-        if name == ".." or (slash and not name) or re.fullmatch("[A-Za-z]:", name):
+        if name == ".." or (slash and not name) or name[1:] == ":":
             nodes.append(Node(path, f"{where}/{path}", fault=OUTSIDE))
         elif slash:
             folders[name].append((rest.lstrip("/"), index))
