@@ -1,0 +1,51 @@
+"""Blocks and results as HTML that needs no other file. Whatever came from a student stays text."""
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from llmlabs.feedback import charts, outline
+from llmlabs.pictures import Block, Label
+from llmlabs.result import Result
+from llmlabs.text import Language, Text
+
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+
+
+def blocks_page(title: Label, blocks: Iterable[Block], language: Language) -> str:
+    """A whole page, such as an experiment's."""
+    return environment(language).get_template("pictures.html").render(title=title, content=blocks)
+
+
+def result_fragment(result: Result, language: Language) -> str:
+    """A self-check for a notebook's cell. Its styles touch nothing around it."""
+    return environment(language).get_template("fragment.html").render(result=result)
+
+
+@functools.cache
+def environment(language: Language, *packages: str) -> jinja2.Environment:
+    """Templates from here and from `packages`. In them, a Text prints in the given language."""
+
+    def say(value: Any) -> Any:
+        return value(language) if isinstance(value, Text) else value
+
+    @functools.lru_cache(maxsize=4096)
+    def prose(label: Label) -> Markup:
+        return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(say(label)))))
+
+    templates = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(p) for p in (*packages, __package__)]),
+        autoescape=True,
+        finalize=say,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters |= {"prose": prose, "say": say, "kind": lambda block: type(block).__name__}
+    templates.globals |= {"charts": charts, "outline": outline, "language": language, "Text": Text}
+    return templates
