@@ -26,6 +26,10 @@ class Function:
     def repeat(self, times: int, *args: Any) -> Any:
         return self._module._call(Call(self.__name__, args, times=times))
 
+    def _evaluate(self, recipe: Any) -> Any:
+        """An `observe` is given only the function, and may need to look into its result."""
+        return self._module._evaluate(recipe)
+
 
 class Module:
     """A module in a worker. Its own names are private, so that any public name is the lab's."""
