@@ -69,31 +69,21 @@ def test_work_that_was_already_here_is_not_made_late_by_a_second_hand_in(book):
     assert (attempt.submitted, attempt.collected) == (day(1), day(1))
 
 
-def test_a_result_lasts_until_the_fingerprint_changes(book):
+def test_a_result_is_kept_with_its_fingerprint(book):
     attempt, _ = book.add_work(work(b"a"))
     assert book.result(attempt) is None
     assert book.save_result(attempt, result(3), "one") is None
     assert book.result(attempt) == result(3)
-    assert (book.count_pending("bpe", "one"), book.count_pending("bpe", "two")) == (0, 1)
-    assert [pending.grading.score for pending in book.pending("bpe", "two")] == [3]
+    [stored] = book.attempts()
+    assert (stored.grading.score, stored.grading.fingerprint) == (3, "one")
 
 
-def test_an_error_is_kept_but_is_retried_and_is_no_previous_score(book):
+def test_an_error_is_kept_but_is_no_previous_score(book):
     attempt, _ = book.add_work(work(b"a"))
     book.save_result(attempt, result(3), "one")
     book.save_result(attempt, result(0, "error"), "two")
     assert book.result(attempt).status == "error"
-    assert book.count_pending("bpe", "two") == 1
     assert book.save_result(attempt, result(5), "two") == 3
-
-
-def test_pending_skips_what_another_run_has_graded_meanwhile(book, tmp_path):
-    ids = [book.add_work(work(b"a", student))[0] for student in ("s1", "s2", "s3")]
-    pending = book.pending("bpe", "one")
-    assert next(pending).id == ids[0]
-    with Gradebook.open(tmp_path) as other:
-        other.save_result(ids[1], result(1), "one")
-    assert [attempt.id for attempt in pending] == ids[2:]
 
 
 def test_adjustments_are_a_history(book):

@@ -1,14 +1,14 @@
 """`<workdir>/gradebook.sqlite`. Which attempt counts, and for how much, is decided elsewhere.
 
     with Gradebook.open(workdir) as book:
-        for attempt in book.pending("bpe", fingerprint):
+        for attempt in book.attempts(lab="bpe"):
             book.save_result(attempt.id, grade(book.files(attempt.id)), fingerprint)
 
 Each write is saved to disk before it returns. `transaction()` makes many writes cost one save.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import groupby
@@ -170,20 +170,6 @@ class Gradebook:
 
     # Results
 
-    def count_pending(self, lab: str, fingerprint: str) -> int:
-        return sum(not _is_current(attempt, fingerprint) for attempt in self.attempts(lab=lab))
-
-    def pending(self, lab: str, fingerprint: str) -> Iterator[Attempt]:
-        """The attempts that have no result under this fingerprint, or only an error.
-
-        Each is looked at again when its turn comes, so what another run has just graded is skipped.
-        """
-        for listed in self.attempts(lab=lab):
-            if not _is_current(listed, fingerprint):
-                for attempt in self.attempts(listed.student, lab):
-                    if attempt.id == listed.id and not _is_current(attempt, fingerprint):
-                        yield attempt
-
     def save_result(self, attempt: int, result: Result, fingerprint: str) -> float | None:
         """Replace an attempt's result. Returns the score it had before, if it was ever graded."""
         with self.transaction():
@@ -226,11 +212,6 @@ class Gradebook:
                 f"SELECT * FROM adjustments {where} ORDER BY id", *values
             )
         ]
-
-
-def _is_current(attempt: Attempt, fingerprint: str) -> bool:
-    grading = attempt.grading
-    return grading is not None and grading.status != "error" and grading.fingerprint == fingerprint
 
 
 def _where(**wanted: str | None) -> tuple[str, list[str]]:
