@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from llmlabs.course.course import Course
 from llmlabs.course.lab import Lab
-from llmlabs.errors import InputError, LabError
+from llmlabs.errors import InputError
 from llmlabs.gradebook.filenames import file_names
 from llmlabs.gradebook.policy import LabGrade, Policy
 from llmlabs.gradebook.records import Attempt
@@ -143,5 +143,5 @@ def _points_of(lab: Lab, course: Course) -> float:
     try:
         with Grader(lab, course.settings.limits, "any secret shows the hidden tests") as grader:
             return grader.max_score
-    except LabError:
+    except Exception:  # A test file may raise anything when it is imported.
         return 0
