@@ -54,6 +54,17 @@ def test_only_changed_work_is_graded_again_unless_all_is_asked_for(room):
     assert "moved" not in room.said
 
 
+def test_the_policy_reaches_json_summary_and_feedback(room, tmp_path):
+    room.hand_in(s1=RIGHT)
+    times = tmp_path / "times.csv"
+    times.write_text("id,submitted\ns1,2020-01-02 12:00\n", encoding="utf-8")
+    room.edit("course.yaml", "{}", "{due: 2020-01-01}\nlate: {percent_per_day: 10}")
+    entry = room.grade("--times", times)["s1"]
+    assert (entry["score"], entry["late_penalty"], entry["final_score"]) == (20, 2, 18)
+    assert "words 1 0 0 18.0" in room.said
+    assert "18/20" in (room.work / "feedback/s1/words.md").read_text(encoding="utf-8")
+
+
 def test_a_regrade_shows_whose_score_moved(room):
     room.hand_in(s1=RIGHT, s2=WRONG)
     room.grade()

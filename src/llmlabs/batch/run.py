@@ -11,9 +11,10 @@ from functools import cached_property
 from llmlabs.batch.fingerprint import engine_version, fingerprint
 from llmlabs.batch.machines import Machines
 from llmlabs.batch.messages import Failure, Graded, Order, Outcome, Task
+from llmlabs.course.course import Course
 from llmlabs.course.lab import Lab
-from llmlabs.course.settings import Limits
-from llmlabs.gradebook.records import Attempt, Grading
+from llmlabs.gradebook.grades import Grades
+from llmlabs.gradebook.records import Attempt
 from llmlabs.gradebook.store import Gradebook
 from llmlabs.result import Note, Result
 from llmlabs.text import Text
@@ -39,12 +40,13 @@ class Tally:
 class LabRun:
     """With `fresh`, no stored result is reused."""
 
-    def __init__(self, book: Gradebook, lab: Lab, limits: Limits, secret: str, fresh: bool) -> None:
+    def __init__(self, book: Gradebook, course: Course, lab: Lab, secret: str, fresh: bool) -> None:
         self.lab = lab
-        self._book, self._limits, self._secret = book, limits, secret
-        self._fingerprint = fingerprint(lab, limits, secret)
+        self._book, self._course, self._secret = book, course, secret
+        self._fingerprint = fingerprint(lab, course.settings.limits, secret)
         attempts = book.attempts(lab=lab.id)
         self.pending = [attempt for attempt in attempts if fresh or not self._is_current(attempt)]
+        self.is_regrade = any(map(_was_scored, self.pending))
         self.tally = Tally(reused=len(attempts) - len(self.pending))
 
     def grade(self, machines: Machines, advance: Callable[[int], None]) -> None:
@@ -53,7 +55,7 @@ class LabRun:
         order = Order(
             lab=self.lab.id,
             course=str(self.lab.root),
-            limits=self._limits,
+            limits=self._course.settings.limits,
             secret=self._secret,
             engine=engine_version(),
             private=(str(self._book.path.resolve().parent),),
@@ -77,32 +79,9 @@ class LabRun:
                     unsaved, last_saved = [], time.monotonic()
             self._save(unsaved)
 
-    def moved(self) -> dict[tuple[float, float], list[str]]:
-        """After a regrade, the students by their scores before and after, where these differ.
-
-        It is read from the gradebook, so it covers a regrade that took several runs.
-        """
-        moves = defaultdict(list)
-        regraded = any(attempt.grading for attempt in self.pending)
-        for attempt in self._book.attempts(lab=self.lab.id) if regraded else ():
-            match attempt.grading:
-                case Grading("graded", now, previous_score=float(before)) if before != now:
-                    moves[before, now].append(attempt.student)
-        return moves
-
     @cached_property
-    def max_score(self) -> float:
-        """The lab's points: from a current result if there is one, as that needs no pytest."""
-        for attempt in self._book.attempts(lab=self.lab.id):
-            if attempt.grading and self._is_current(attempt):
-                return attempt.grading.max_score
-        from llmlabs.checking.grader import Grader
-
-        try:
-            with Grader(self.lab, self._limits, self._secret) as grader:
-                return grader.max_score
-        except Exception:
-            return 0  # Broken graders are reported by the job that tries them.
+    def _max_score(self) -> float:
+        return Grades(self._book, self._course).max_score(self.lab)
 
     def _is_current(self, attempt: Attempt) -> bool:
         grading = attempt.grading
@@ -122,7 +101,12 @@ class LabRun:
             return outcome.result
         self.tally.failures[outcome.reason].append(attempt.student)
         notes = [Note(text) for text in (NOT_GRADED, self.lab.missing_packages()) if text]
-        return Result(attempt.student, self.lab.id, "error", self.max_score, notes=notes)
+        return Result(attempt.student, self.lab.id, "error", self._max_score, notes=notes)
+
+
+def _was_scored(attempt: Attempt) -> bool:
+    grading = attempt.grading
+    return bool(grading and (grading.status == "graded" or grading.previous_score is not None))
 
 
 def _outcomes(done: Iterable[tuple[Attempt, Future[Outcome]]]) -> Iterator[tuple[Attempt, Outcome]]:

@@ -5,12 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text as Styled
 
 from llmlabs.batch.run import LabRun
+from llmlabs.gradebook.grades import Grades
+from llmlabs.gradebook.policy import LabGrade
+from llmlabs.gradebook.records import Attempt
 from llmlabs.result import Mistake, Result
 from llmlabs.text import Language, printable
 from llmlabs.worker.confine import unconfined
@@ -24,23 +28,28 @@ class _Lab:
     scores: list[float] = field(default_factory=list)
     statuses: Counter[str] = field(default_factory=Counter)
     full_marks: int = 0
+    moves: dict[tuple[float, float], list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
 class Summary:
     """Takes each student's results one at a time, and keeps only counts."""
 
-    def __init__(self, runs: Sequence[LabRun], language: Language) -> None:
-        self._runs, self._language = runs, language
+    def __init__(self, runs: Sequence[LabRun], grades: Grades, language: Language) -> None:
+        self._runs, self._grades, self._language = runs, grades, language
+        self._regraded = {run.lab.id for run in runs if run.is_regrade}
         self._labs: dict[str, _Lab] = defaultdict(_Lab)
         self._mistakes: Counter[str] = Counter()
         self._texts: dict[str, Mistake] = {}
         self._levels: set[str] = set()
 
-    def add(self, result: Result) -> None:
+    def add(self, grade: LabGrade, result: Result) -> None:
         lab = self._labs[result.lab]
         lab.statuses[result.status] += 1
-        if result.status == "graded":
-            lab.scores.append(result.score)
+        if result.status == "graded" and grade.score is not None:
+            before = self._earlier_score(grade) if grade.lab in self._regraded else None
+            if before is not None and before != grade.score:
+                lab.moves[before, grade.score].append(grade.student)
+            lab.scores.append(grade.score)
             lab.full_marks += result.passed
             self._levels.add(result.confinement)
         for mistake in result.mistakes:
@@ -51,13 +60,19 @@ class Summary:
         yield self._scores()
         if self._mistakes:
             yield self._commonest()
-        if moves := [line for run in self._runs for line in _moves(run)]:
+        if moves := [line for name, lab in self._labs.items() for line in _moves(name, lab)]:
             yield _paragraph("Scores that moved", moves)
         if failures := [line for run in self._runs for line in _failures(run)]:
             title = "Not graded. These are errors, not zeros, and the next run tries them again"
             yield _paragraph(title, failures, "bold red")
         for level in sorted(self._levels - {"full"})[:1]:
             yield _paragraph("Not confined", [unconfined(level)], "bold yellow")
+
+    def _earlier_score(self, grade: LabGrade) -> float | None:
+        """From the gradebook, so that it covers a regrade that took several runs."""
+        attempts = [_as_before(entry.attempt) for entry in grade.entries]
+        key = grade.student, grade.lab, grade.max_score
+        return self._grades.policy.grade(*key, attempts, grade.adjustments).score
 
     def _scores(self) -> Table:
         table = Table("lab", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -71,7 +86,11 @@ class Summary:
                 for average in (statistics.fmean, statistics.median)
             )
             table.add_row(
-                run.lab.id, *counts, *averages, f"{run.max_score:g}", f"{lab.full_marks:,}"
+                run.lab.id,
+                *counts,
+                *averages,
+                f"{self._grades.max_score(run.lab):g}",
+                f"{lab.full_marks:,}",
             )
         return table
 
@@ -87,9 +106,15 @@ class Summary:
         return table
 
 
-def _moves(run: LabRun) -> Iterator[str]:
-    for (before, after), students in sorted(run.moved().items()):
-        yield f"{run.lab.id}  {before:g} → {after:g}  {_names(students)}"
+def _as_before(attempt: Attempt) -> Attempt:
+    if attempt.grading is None or attempt.grading.previous_score is None:
+        return attempt
+    return replace(attempt, grading=replace(attempt.grading, score=attempt.grading.previous_score))
+
+
+def _moves(name: str, lab: _Lab) -> Iterator[str]:
+    for (before, after), students in sorted(lab.moves.items()):
+        yield f"{name}  {before:g} → {after:g}  {_names(students)}"
 
 
 def _failures(run: LabRun) -> Iterator[str]:

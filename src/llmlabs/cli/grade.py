@@ -4,10 +4,10 @@ import argparse
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from rich.console import Console
 
@@ -23,8 +23,10 @@ from llmlabs.course.course import Course
 from llmlabs.course.secret import course_secret
 from llmlabs.errors import InputError
 from llmlabs.feedback import markdown
+from llmlabs.gradebook.grades import Grades
 from llmlabs.gradebook.store import Gradebook
-from llmlabs.result import Result, public_json
+from llmlabs.result import public_json
+from llmlabs.text import Language
 
 FEEDBACK = "feedback"
 
@@ -63,14 +65,15 @@ def run(args: argparse.Namespace) -> int:
         only_run(args.workdir, say),
     ):
         collect_source(args, course, book, console)
-        secret, limits = course_secret(args.workdir), course.settings.limits
-        runs = [LabRun(book, lab, limits, secret, args.fresh) for lab in labs]
+        secret = course_secret(args.workdir)
+        runs = [LabRun(book, course, lab, secret, args.fresh) for lab in labs]
         with _machines(args, say) as machines:
             for lab_run in runs:
                 with progress(console, lab_run.lab.id, len(lab_run.pending)) as advance:
                     lab_run.grade(machines, advance)
-        summary = Summary(runs, args.lang)
-        entries = _hand_back(args, book, runs, summary)
+        grades = Grades(book, course, labs)
+        summary = Summary(runs, grades, args.lang)
+        entries = _hand_back(grades, summary, args.workdir / FEEDBACK, args.lang)
         if args.json:
             stream_json(entries, sys.stdout)
         else:
@@ -97,19 +100,19 @@ def _machines(
 
 
 def _hand_back(
-    args: argparse.Namespace, book: Gradebook, runs: Sequence[LabRun], summary: Summary
+    grades: Grades, summary: Summary, folder: Path, language: Language
 ) -> Iterator[dict[str, Any]]:
     """Write each student's feedback and count it in the summary. Yields the JSON entries."""
-    for student in book.students():
-        for lab_run in runs:
-            attempts = book.attempts(student.id, lab_run.lab.id)
-            result = book.result(attempts[-1].id) if attempts else None
-            if result:
-                folder = args.workdir / FEEDBACK / quote(student.id, safe="").replace(".", "%2E")
-                write_if_changed(folder / f"{result.lab}.md", markdown.render(result, args.lang, 1))
-            result = result or Result(student.id, lab_run.lab.id, "missing", lab_run.max_score)
-            summary.add(result)
-            yield from public_json([result])["results"]
+    for standing in grades:
+        for grade in standing.labs:
+            result = grades.result(grade, with_remarks=True)
+            if grade.counted or grade.adjustments:
+                path = folder / grades.file_names[grade.student] / f"{grade.lab}.md"
+                write_if_changed(path, markdown.render(result, language, level=1))
+            summary.add(grade, result)
+            [entry] = public_json([result])["results"]
+            policy = {"late_penalty": grade.penalty, "adjustment": grade.adjusted}
+            yield entry | policy | {"final_score": grade.score}
 
 
 def _passed_over(course: Course, book: Gradebook) -> list[str]:
