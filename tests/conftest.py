@@ -6,6 +6,7 @@ import pytest
 
 from llmlabs.checking.grader import Grader
 from llmlabs.course.course import Course
+from tests.small_course import command, small, small_original  # noqa: F401 (fixtures for all)
 
 ROOT = Path(__file__).resolve().parent.parent
 

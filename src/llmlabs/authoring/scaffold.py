@@ -3,6 +3,7 @@
 import importlib.util
 import keyword
 import re
+import sys
 from pathlib import Path
 
 from llmlabs.course.lab import Lab, files_under
@@ -15,7 +16,7 @@ _PLACEHOLDER = "LAB"
 def scaffold(root: Path, lab_id: str) -> Lab:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", lab_id) or keyword.iskeyword(lab_id):
         raise InputError(f"'{lab_id}' cannot name a lab. Use lower-case letters, digits and _.")
-    if importlib.util.find_spec(lab_id):
+    if lab_id in sys.modules or importlib.util.find_spec(lab_id):
         raise InputError(
             f"'{lab_id}' cannot name a lab: it would hide Python's module of that name."
         )

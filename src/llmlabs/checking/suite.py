@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+from _pytest.tmpdir import tmppath_result_key
 
 from llmlabs.checking.seeds import PUBLIC, is_hidden, seed_for
 from llmlabs.checking.trial import Module, Trial
@@ -61,6 +62,7 @@ class Suite:
         for case in test.cases:
             self._seed = seed_for(secret, self._lab.id, case.name)
             case._initrequest()
+            case.stash[tmppath_result_key] = {}  # `tmp_path` looks here for a report.
             try:
                 state.setup(case)
                 case.obj(**{name: case.funcargs[name] for name in case._fixtureinfo.argnames})

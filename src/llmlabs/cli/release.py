@@ -25,6 +25,6 @@ def run(args: argparse.Namespace) -> int:
         print(notice.en)
     print(f"Release {manifest.version} is in {out}: {', '.join(manifest.labs)}.")
     print(
-        "It runs alone, and what was written holds no solution, hidden test, mistake code or secret."
+        "It runs alone, and holds no solution, hidden test, mistake code or secret."
     )
     return 0

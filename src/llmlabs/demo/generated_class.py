@@ -25,8 +25,9 @@ class Writer:
         self._styles = correct_styles(lab)
 
     def any(self) -> str | None:
-        kinds = [self.right, self.wrong, self.twice_wrong, self.partial, self.broken, lambda: None]
-        return self._chance.choices(kinds, [44, 33, 7, 8, 5, 3])[0]()
+        kinds = [self.right, self.wrong, self.twice_wrong, self.partial, self.broken, None]
+        [kind] = self._chance.choices(kinds, [44, 33, 7, 8, 5, 3])
+        return kind() if kind else None
 
     def right(self) -> str:
         return self._chance.choice(list(self._styles.values()))

@@ -68,7 +68,7 @@ def _squeeze(text: str) -> str:
 
 
 def _private_code(lab: Lab) -> dict[str, str]:
-    needles = {}
+    needles: dict[str, str] = {}
     given = _squeeze(lab.stub())
     for function, lines in _bodies(lab.solution_file):
         if function in lab.functions:

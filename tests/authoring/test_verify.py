@@ -1,0 +1,63 @@
+"""`verify` must fail for each thing that it claims to prove."""
+
+import pytest
+
+from tests.small_course import edit
+
+ANY_WHITE_SPACE = "random_text(rand, [separator])"
+
+
+def test_a_new_lab_passes(small, command):
+    assert command(small.root, "new", "letters")[0] == 0
+    code, output = command(small.root, "verify", "letters")
+    assert (code, output[:12]) == (0, "letters: ok.")
+
+
+@pytest.mark.parametrize("name", ["words", "random", "My Lab", "../up", "class"])
+def test_new_refuses_a_name_that_would_do_harm(small, command, name):
+    assert command(small.root, "new", name)[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "fault"),
+    [
+        ("graders/words/test_hidden.py", ANY_WHITE_SPACE, "random_text(rand)", "loses no hidden"),
+        ("graders/words/probes.py", r"line\nanother", "line another", "is named as nothing"),
+        ("graders/words/correct/counter.py", "text.split())", "text)", "style 'counter' fails"),
+        (
+            "graders/words/test_hidden.py",
+            "text = random_text(rand)\n",
+            'text = "the cat sat on the mat"\n',
+            "pasted count_words",
+        ),
+        (
+            "graders/words/texts.zh.yaml",
+            "  counts_any_text:",
+            "  counts:",
+            "lacks checks.counts_any",
+        ),
+        ("graders/words/texts.en.yaml", "      - Try a text of two lines.\n", "", "3 hints"),
+        (
+            "graders/words/texts.en.yaml",
+            "    why: The words",
+            "    whi: The words",
+            "Did you mean 'why'",
+        ),
+        ("graders/words/mistakes.py", 'of="count_words"', 'of="count"', "mistakes.py, line 7"),
+        ("solutions/words.py", "def main", "# A remark.\ndef main", "lacks stub.comments"),
+        ("assignments/words/words.py", "TODO", "TO DO", "words.py is out of date"),
+        ("checkpoints/words.txt", "0.333", "0.334", "words.txt is out of date"),
+    ],
+)
+def test_a_fault_is_found(small, command, file, old, new, fault):
+    edit(small.root / file, old, new)
+    code, output = command(small.root, "verify", "--secrets", 1)
+    assert code != 0
+    assert fault in output
+
+
+def test_generate_keeps_work_done_in_place(small, command):
+    small.student_file.write_text(small.solution(), encoding="utf-8")
+    assert command(small.root, "generate")[0] == 0
+    assert small.student_file.read_text(encoding="utf-8") == small.stub()
+    assert (small.assignment / "words.py.orig").read_text(encoding="utf-8") == small.solution()

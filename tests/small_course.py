@@ -1,0 +1,65 @@
+"""A course of one scaffolded lab, `words`, for tests that are not about any real lab."""
+
+import shutil
+
+import pytest
+
+from llmlabs.authoring.generate import generate
+from llmlabs.authoring.samples import replacing
+from llmlabs.authoring.scaffold import scaffold
+from llmlabs.checking.grader import Grader
+from llmlabs.cli import main
+from llmlabs.course.course import Course
+from llmlabs.course.settings import Limits
+
+SPLITS_ON_SPACES = """
+def count_words(text):
+    parts = text.split(" ")
+    return {part: parts.count(part) for part in parts}
+"""
+DIVIDES_BY_DISTINCT = """
+def word_shares(text):
+    seen = count_words(text)
+    return {word: n / len(seen) for word, n in seen.items()}
+"""
+
+
+def add_lab(root, lab_id):
+    with Grader(scaffold(root, lab_id), Limits()) as grader:
+        generate(grader)
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def solved(lab, **functions):
+    return replacing(lab.solution(), functions)
+
+
+@pytest.fixture(scope="session")
+def small_original(tmp_path_factory):
+    root = tmp_path_factory.mktemp("small")
+    (root / "course.yaml").write_text("labs:\n  words:\n", encoding="utf-8")
+    add_lab(root, "words")
+    return root
+
+
+@pytest.fixture
+def small(small_original, tmp_path):
+    """The `words` lab, in a course that the test may change."""
+    return Course(shutil.copytree(small_original, tmp_path / "课程 a")).lab("words")
+
+
+@pytest.fixture
+def command(capsys):
+    """`command(folder, *words)` runs the command line there, giving its exit code and output."""
+
+    def run(folder, *words):
+        code = main([*map(str, words), "--course", str(folder)])
+        captured = capsys.readouterr()
+        return code, " ".join((captured.out + captured.err).split())
+
+    return run
