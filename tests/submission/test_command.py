@@ -40,6 +40,7 @@ def test_bad_usage(instructor, run, tmp_path):
     for arguments, message in [
         ([], "Give a SOURCE"),
         ([tmp_path / "gone.zip"], "gone.zip: there is no such file"),
+        ([instructor.folder({"notes.txt": ""})], "no submissions found"),
         ([tmp_path / "empty"], "no submissions found"),
         ([tmp_path / "empty", "--roster", tmp_path / "gone.csv"], "gone.csv: No such file"),
     ]:

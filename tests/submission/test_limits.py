@@ -59,6 +59,7 @@ HOSTILE = {
     "3 MB in all": lambda: zipped({f"{n}/bpe.py": bytes(900_000) for n in range(4)}),
     "other zips": lambda: nested(8),
     "folders deep": lambda: zipped({"a/" * 20_000 + "bpe.py": B}),
+    "500 characters": lambda: zipped({"-" * 60_000 + "/bpe.py": B}),
     "is not a zip": lambda: b"<html>Please log in</html>",
     "damaged": lambda: with_index_field(zipped({"bpe.py": bytes(9_000_000)}), 24, "<L", 9_000),
     "password": lambda: with_index_field(PLAIN, 8, "<H", 1),

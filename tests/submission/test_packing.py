@@ -85,9 +85,9 @@ def test_a_roster_tells_sections_and_loose_files_from_students(instructor, pack)
 
 
 def test_a_stray_lab_file_among_students_is_listed(instructor, pack):
-    account = instructor.collect(pack({"bpe.py": C, "s1/bpe.py": A}))
+    account = instructor.collect(pack({"bpe-1.py": C, "s1/bpe.py": A}), roster="id\n1\ns1\n")
     assert instructor.work() == {"s1": [A]}
-    assert "/bpe.py: it is in no student's folder" in told(account)
+    assert "/bpe-1.py: it is in no student's folder" in told(account)
 
 
 def test_litter_and_environments_are_not_work(instructor, pack):

@@ -133,6 +133,21 @@ def test_moodle_participant_numbers_change_but_students_do_not(instructor):
     assert instructor.work() == {"a@x.edu": [A, B, C]}
 
 
+def test_anonymous_moodle(instructor):
+    files = {f"Participant_{n}_assignsubmission_file/bpe.py": code(n) for n in (1, 2)}
+    times = worksheet((1, "", "", "2021-03-02 08:00"), (2, "", "", "2021-03-03 08:00"))
+    instructor.collect(files, times=times)
+    found = [(attempt.student, attempt.submitted.day) for attempt in instructor.book.attempts()]
+    assert found == [("participant_1", 2), ("participant_2", 3)]
+
+
+def test_canvas_gradebook_in_chinese(instructor):
+    sheet = "学生,ID,SIS 用户 ID,SIS 登录 ID,班级,Git (55)\n张三,11,007,zs,A,20\n"
+    instructor.collect({"zhangsan_11_900_bpe.py": A}, roster=sheet)
+    assert instructor.work() == {"007": [A]}
+    assert instructor.book.student("007").repository == ""
+
+
 def test_another_assignments_worksheet_gives_no_times(instructor):
     times = worksheet((1, "Jane Doe", "jdoe@x.edu", "2021-03-01 10:00"))
     files = {"Jane Doe_501_assignsubmission_file/bpe.py": A}

@@ -99,11 +99,14 @@ def _collect(args: argparse.Namespace, course: Course, book: Gradebook, console:
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     print_account(account, course, console)
-    if source and not account.sources and not account.notices and not roster:
-        raise InputError(
+    if source and not account.hand_ins:
+        nothing = (
             f"{source}: no submissions found. Expected a platform's download, or one folder or zip"
             " per student, named by id."
         )
+        if not roster:
+            raise InputError(nothing)
+        console.print(Styled(nothing, "yellow"), soft_wrap=True)
 
 
 def print_account(account: Account, course: Course, console: Console) -> None:
@@ -134,7 +137,7 @@ def print_account(account: Account, course: Course, console: Console) -> None:
         if account.stubs:
             say(f"  Passed over {_count(account.stubs, 'untouched stub')}.")
         if account.untimed:
-            say(f"  No time is known for {account.untimed:,} of these. --times FILE supplies it.")
+            say(f"  No time is known for {_count(account.untimed, 'attempt')}; see --times.")
         if account.by_name:
             say(f"  Matched by full name alone: {_some(sorted(account.by_name))}")
         if account.absent:

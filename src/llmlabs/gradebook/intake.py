@@ -39,6 +39,7 @@ class Account:
     """What one collection did."""
 
     enrolment: Enrolment | None = None
+    hand_ins: int = 0
     sources: Counter[SourceKind] = field(default_factory=Counter)
     students: set[str] = field(default_factory=set)
     new: Counter[str] = field(default_factory=Counter)
@@ -78,6 +79,7 @@ def collect(
             layout = Layout(survey, directory, labs, zone)
             layout.divide(source, student)
             intake.account.notices += layout.notices
+            intake.account.hand_ins = len(layout.bundles)
             intake.account.wrappers = layout.wrappers
             intake.place = str(source.resolve().parent)
             intake.store_download(layout.bundles, directory)

@@ -18,8 +18,9 @@ Field = Literal[
 _HEADINGS: dict[Field, str] = {
     "id": "student id, student number, student no, id number, 学号, 学生学号, 学生编号, 学生id,"
     " 学籍号, 學號, 学工号, sid, id, id号, user id, matriculation number, 编号",
-    "login": "sis login id, username, login, login id, netid, 用户名, 账号, 帐号, 登录名",
-    "sis": "sis user id, sis id",
+    "login": "sis login id, sis 登录 id, username, login, login id, netid,"
+    " 用户名, 账号, 帐号, 登录名",
+    "sis": "sis user id, sis 用户 id, sis id",
     "canvas": "canvas id, canvas user id",
     "moodle": "identifier, 标识符, 识别码, 标识",
     "name": "name, full name, student name, 姓名, 学生姓名, 全名, 名字, student, 学生",
@@ -108,13 +109,14 @@ class Sheet:
 def find_columns(headings: Row) -> dict[Field, int]:
     """Which column holds each field. `学号 (ID)` and `Email (school)` are understood too."""
     keys = [heading_key(heading) for heading in headings]
-    short = [heading_key(re.split(r"[(（/\n]", heading)[0]) for heading in headings]
+    # Canvas heads an assignment `Git (123)`, which is no repository.
+    short = [heading_key(re.split(r"[(（/\n](?!\d)", heading)[0]) for heading in headings]
     columns: dict[Field, int] = {}
     for field, known in _KEYS.items():
         for names in (keys, short):
             if found := [names.index(key) for key in known if key in names]:
                 columns.setdefault(field, found[0])
-    if "sisloginid" in keys or "sisuserid" in keys:
+    if {"sisloginid", "sisuserid", "sis登录id", "sis用户id"} & set(keys):
         # In Canvas's gradebook, `ID` is Canvas's own.
         columns.setdefault("sis", columns.get("login", 0))
         if "id" in keys:

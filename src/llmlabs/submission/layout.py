@@ -96,7 +96,7 @@ class Layout:
         elif node.name.lower().endswith(OTHER_ARCHIVES):
             self.notices.append(Notice(node.where, NOT_A_ZIP))
         elif not node.name.lower().endswith(_INSTRUCTORS_FILES):
-            reason = "it is in no student's folder, and is not a lab named after a known student"
+            reason = "it is in no student's folder, and is not a lab named after a listed student"
             self.notices.append(Notice(node.where, reason))
 
     def _timestamps(self, student: Node) -> dict[str, Node]:

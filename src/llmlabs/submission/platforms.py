@@ -86,7 +86,7 @@ def split_download(
             bundle.late = bool(parts["late"] or parts["late_anonymous"])
             bundle.claim = _canvas_claim(parts)
         elif kind == "moodle":
-            bundle.claim = Claim(name=parts["name"], aliases=(Alias("moodle", parts["who"]),))
+            bundle.claim = _moodle_claim(parts)
         else:
             bundle.claim = logins.get(parts["who"]) or Claim(id=parts["who"])
             bundle.submitted = read_time(parts["time"], zone if logins else UTC)
@@ -112,9 +112,7 @@ def read_time(text: str, zone: tzinfo) -> datetime | None:
 def _matches(kind: SourceKind, entries: list[Node]) -> list[tuple[Node, re.Match[str]]]:
     # Canvas and Blackboard make no folders, so `li_2023_01_a/` is somebody's own.
     possible = (e for e in entries if e.children is None or kind in ("moodle", "nbgrader"))
-    return [
-        (e, m) for e in possible if len(e.name) < 1000 and (m := _PATTERNS[kind].fullmatch(e.name))
-    ]
+    return [(e, match) for e in possible if (match := _PATTERNS[kind].fullmatch(e.name))]
 
 
 def _may_be_work(node: Node) -> bool:
@@ -125,6 +123,13 @@ def _canvas_claim(parts: dict[str, str]) -> Claim:
     if parts["anonymous"]:
         return Claim(id=parts["anonymous"].removeprefix("LATE_"))
     return Claim(name=parts["name"], aliases=(Alias("canvas", parts["who"]),))
+
+
+def _moodle_claim(parts: dict[str, str]) -> Claim:
+    aliases = (Alias("moodle", parts["who"]),)
+    if parts["name"] in ("Participant", "参与者", ""):  # Anonymous marking.
+        return Claim(id=f"participant_{parts['who']}", aliases=aliases)
+    return Claim(name=parts["name"], aliases=aliases)
 
 
 def _blackboard_claims(

@@ -94,10 +94,12 @@ class Survey(ExitStack):
         return len(students) > 1
 
     def owner_of(self, file: Node) -> str | None:
-        """The known student after whom a loose file, such as `s042_bpe.py`, is named."""
+        """The student on the roster after whom a loose file, such as `s042_bpe.py`, is named."""
         stem, _ = split_code(file.name) or ("", "")
+        if self._labs.exactly(stem):
+            return None  # `bpe-1.py` is a copy, not student 1's.
         labels = (self._labs.within(name)[1] for name in (stem, split_copy(stem)[0]))
-        return next((label for label in labels if label and self._directory.knows(label)), None)
+        return next((label for label in labels if label and self._directory.lists(label)), None)
 
     def _is_known(self, node: Node) -> bool:
         label = label_of(node.name)

@@ -41,12 +41,18 @@ class Times:
             for alias in row.claim.aliases
             if alias.kind == "moodle"
         }
+        self._completed: dict[Claim, Claim] = {}
         self._times: dict[tuple[str, str | None], _Row] = {}
 
     def complete(self, claim: Claim) -> Claim:
         """Add what the worksheet knows of a Moodle participant, such as their email."""
         row = self._participant(claim)
-        return replace(row.claim, name=row.claim.name or claim.name) if row else claim
+        if row is None:
+            return claim
+        stated = row.claim
+        whole = replace(stated, id=stated.id or claim.id, name=stated.name or claim.name)
+        self._completed[stated] = whole
+        return whole
 
     def is_of_another_assignment(self, claim: Claim) -> bool:
         """Whether this is a worksheet that lacks a participant whom the download has."""
@@ -67,7 +73,7 @@ class Times:
         for row in self._rows:
             if row.time is None:
                 continue
-            found, _ = directory.find(row.claim)
+            found, _ = directory.find(self._completed.get(row.claim, row.claim))
             if len(found) != 1:
                 who = row.claim.id or row.claim.email or row.claim.name
                 cause = "could be more than one student" if found else "is no known student"

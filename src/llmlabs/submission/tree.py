@@ -13,6 +13,8 @@ from typing import IO
 
 from llmlabs.submission.encoding import FILE_NAMES, encoding_of
 
+MAX_NAME_LENGTH = 500
+
 LINK = "it is a link, and links are never followed"
 NOT_A_ZIP = "only zips are opened. Unpack it in place"
 OUTSIDE = "its path leads outside the archive"
@@ -88,6 +90,9 @@ def from_paths(
         name, slash, rest = path.removeprefix("./").partition("/")
         if name == ".." or (slash and not name) or name[1:] == ":":
             nodes.append(Node(path, f"{where}/{path}", fault=OUTSIDE))
+        elif len(name) > MAX_NAME_LENGTH:
+            fault = f"its name is longer than the limit of {MAX_NAME_LENGTH} characters"
+            nodes.append(Node(name[:50], f"{where}/{name[:50]}…", fault=fault))
         elif slash:
             folders[name].append((rest.lstrip("/"), index))
         elif name:
