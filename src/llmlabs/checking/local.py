@@ -1,14 +1,17 @@
 """Loads a lab into this very process, where no score is at stake: plain pytest and experiments."""
 
 import functools
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from msgspec.structs import replace
+
+from llmlabs.checking.program import source_of, work_file
 from llmlabs.course.declare import Recipe
 from llmlabs.course.lab import Lab
 from llmlabs.errors import InputError
-from llmlabs.worker.loader import Loaded, Loader, Source
+from llmlabs.text import Text
+from llmlabs.worker.loader import Loaded, Loader
 
 
 class LocalModule:
@@ -42,9 +45,14 @@ class LocalModule:
 def load_locally(lab: Lab, *, solution: bool = False) -> LocalModule:
     """The student's file, or the solution, after the labs that it uses."""
     for each in (*lab.uses, lab):
-        path: Path = each.solution_file if solution else each.student_file
-        if not path.exists():
-            raise InputError(f"{path} is missing.")
-        loader = Loader(Source(each.id, str(path), each.functions, path.read_bytes()), {})
+        files = {each.filename: each.solution().encode("utf-8")} if solution else work_file(each)
+        source = source_of(each, files)
+        if source is None:
+            raise InputError(
+                Text(f"{each.student_file} is missing.", f"找不到 {each.student_file}。")
+            )
+        # Under its whole path, so that a debugger finds the file.
+        path = each.solution_file if solution else each.assignment / source.filename
+        loader = Loader(replace(source, filename=str(path)), {})
         loader.load()
     return LocalModule(loader.module, loader.report)

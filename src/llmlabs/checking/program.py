@@ -1,8 +1,10 @@
 """Turns the files of a submission into what a worker loads. Nothing here runs them."""
 
 import ast
+import re
 from collections.abc import Mapping
 
+from llmlabs.checking.notebook import MAX_NOTEBOOK_BYTES, code_cells
 from llmlabs.course.lab import Lab
 from llmlabs.errors import InputError
 from llmlabs.text import Text
@@ -16,16 +18,27 @@ Files = Mapping[str, bytes]
 
 def source_of(lab: Lab, files: Files) -> Source | None:
     """The lab's own module, if it is among the files. Raises InputError if it cannot be read."""
-    if lab.filename not in files:
+    names = [name for name in (lab.filename, lab.notebook_file.name) if name in files]
+    if len(names) > 1:
+        names.sort(key=lambda name: is_untouched(lab, name, files[name]))
+    if not names:
         return None
-    if len(files[lab.filename]) > MAX_SOURCE_BYTES:
-        raise InputError(
-            Text(
-                f"{lab.filename} is larger than the limit of {MAX_SOURCE_BYTES:,} bytes.",
-                f"{lab.filename} 超过了 {MAX_SOURCE_BYTES:,} 字节的大小上限。",
-            )
-        )
-    return Source(lab.id, lab.filename, lab.functions, files[lab.filename])
+    name, data = names[0], files[names[0]]
+    if name == lab.filename:
+        _refuse_over(MAX_SOURCE_BYTES, len(data), name)
+        return Source(lab.id, name, lab.functions, data)
+    _refuse_over(MAX_NOTEBOOK_BYTES, len(data), name)
+    cells = code_cells(name, data)
+    _refuse_over(MAX_SOURCE_BYTES, sum(map(len, cells.values())), name)
+    return Source(lab.id, name, lab.functions, cells=cells)
+
+
+def work_file(lab: Lab) -> dict[str, bytes]:
+    """The student's file or notebook by name: the one begun, or else the one saved last."""
+    paths = [path for path in (lab.student_file, lab.notebook_file) if path.is_file()]
+    if len(paths) > 1:
+        paths.sort(key=lambda p: (is_untouched(lab, p.name, p.read_bytes()), -p.stat().st_mtime))
+    return {path.name: path.read_bytes() for path in paths[:1]}
 
 
 def program_of(lab: Lab, own: Source, files: Files) -> list[Source]:
@@ -43,7 +56,8 @@ def is_untouched(lab: Lab, filename: str, data: bytes) -> bool:
         source = source_of(lab, {filename: data})
         if source is None:
             return False
-        texts = (source.cells or {0: source.content.decode("utf-8-sig", "replace")}).values()
+        texts = [source.content.decode("utf-8-sig", "replace")]
+        texts += [cell for cell in (source.cells or {}).values() if _defines_any(lab, cell)]
         body = [statement for text in texts for statement in ast.parse(text).body]
     except (InputError, *PARSE_FAILURES):
         return False
@@ -56,6 +70,21 @@ def is_untouched(lab: Lab, filename: str, data: bytes) -> bool:
         if isinstance(target, ast.Name)
     }
     return bool(graded) and all(map(is_unwritten, graded)) and assigned.isdisjoint(lab.functions)
+
+
+def _defines_any(lab: Lab, cell: str) -> bool:
+    """Other cells may hold magics, which are not Python."""
+    return re.search(rf"\b(?:{'|'.join(lab.functions)}) *(?:=|\()", cell) is not None
+
+
+def _refuse_over(limit: int, size: int, name: str) -> None:
+    if size > limit:
+        raise InputError(
+            Text(
+                f"{name} is too large: it has {size:,} bytes where the limit is {limit:,}.",
+                f"{name} 过大：共 {size:,} 字节，上限为 {limit:,} 字节。",
+            )
+        )
 
 
 def _used_source(lab: Lab, files: Files) -> Source:

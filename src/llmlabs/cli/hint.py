@@ -1,6 +1,7 @@
 import argparse
 
 from llmlabs.cli.options import add_language, open_course
+from llmlabs.course.texts import HINT_COUNT
 from llmlabs.feedback import outline, terminal
 from llmlabs.feedback.drawing import prose
 from llmlabs.student.hints import next_hints
@@ -32,10 +33,9 @@ def run(args: argparse.Namespace) -> int:
     console.print(terminal.mark(function.state, f"{result.lab}.{function.name}"), end="   ")
     console.print(prose(outline.summary(result, function)(args.lang)), "\n")
     hints = next_hints(course.lab(result.lab), function)
-    for number, hint in enumerate(hints.shown, 1):
-        label = Text(f"Hint {number}/{hints.count}:", f"提示 {number}/{hints.count}：")
-        console.print(prose((label + hint)(args.lang), "" if hint is hints.shown[-1] else "dim"))
-    if len(hints.shown) < hints.count:
+    for hint in hints:
+        console.print(prose(hint(args.lang), "" if hint is hints[-1] else "dim"))
+    if 0 < len(hints) < HINT_COUNT:
         more = Text("Ask again for a more direct hint.", "再运行一次，可以得到更直接的提示。")
         console.print("\n" + more(args.lang), style="dim")
     return 0

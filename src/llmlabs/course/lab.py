@@ -41,6 +41,7 @@ class Lab:
         self.graders = root / "graders" / lab_id
         self.assignment = root / "assignments" / lab_id
         self.student_file = self.assignment / self.filename
+        self.notebook_file = self.student_file.with_suffix(".ipynb")
         self.solution_file = root / "solutions" / self.filename
         self.checkpoint_file = root / "checkpoints" / f"{lab_id}.txt"
         self.mistakes_file = self.graders / "mistakes.py"

@@ -1,14 +1,12 @@
 """A result as Markdown. Whatever came from a student is escaped or fenced, so it stays text."""
 
-import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from rich.console import Console
-
 from llmlabs.feedback import outline
 from llmlabs.feedback.drawing import draw
+from llmlabs.feedback.terminal import plain_text
 from llmlabs.pictures import Block, Paragraph
 from llmlabs.result import Check, Result
 from llmlabs.text import Language, Text
@@ -78,10 +76,6 @@ def _check_line(check: Check, language: Language) -> str:
 
 
 def _fenced(content: Iterable[Block], language: Language) -> str:
-    buffer = io.StringIO()
-    console = Console(file=buffer, width=100, color_system=None, force_jupyter=False)
-    for drawn in draw(content, language):
-        console.print(drawn)
-    text = "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+    text = plain_text(draw(content, language))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

@@ -1,11 +1,21 @@
 """A result as a student sees it in a terminal."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TextIO
 
-from rich.console import Console, Group, RenderableType
+from rich.console import (
+    Console,
+    ConsoleOptions,
+    ConsoleRenderable,
+    Group,
+    RenderableType,
+    RenderHook,
+)
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.text import Text as RichText
 
 from llmlabs.feedback import outline
@@ -25,10 +35,40 @@ _STYLES: dict[State, str] = {
 _PLAIN_MARKS: dict[State, str] = {"passed": "+", "failed": "x", "waiting": ".", "not_started": "o"}
 
 
+class _Trim(RenderHook):
+    """Rich pads lines with spaces, which make a mess of logs and of a resized window."""
+
+    def process_renderables(self, renderables: list[ConsoleRenderable]) -> list[ConsoleRenderable]:
+        return [_Trimmed(Group(*renderables))]
+
+
+@dataclass
+class _Trimmed:
+    content: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        spaces = ""
+        for segment in console.render(self.content, options):
+            text = segment.text.rstrip(" ")
+            if text:
+                yield Segment("" if text.startswith("\n") else spaces)
+                spaces = ""
+            yield Segment(text, segment.style, segment.control)
+            spaces += segment.text[len(text) :]
+
+
 def make_console(file: TextIO | None = None) -> Console:
-    console = Console(file=file, highlight=False, markup=False, emoji=False)
+    console = Console(file=file, highlight=False, markup=False, emoji=False, force_jupyter=False)
     console.width = min(console.width, MAX_WIDTH) if console.is_terminal else MAX_WIDTH
+    console.push_render_hook(_Trim())
     return console
+
+
+def plain_text(content: Iterable[RenderableType]) -> str:
+    buffer = io.StringIO()
+    console = Console(file=buffer, width=MAX_WIDTH, color_system=None, force_jupyter=False)
+    console.print(Group(*content))
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
 def mark(state: State, name: str) -> RichText:

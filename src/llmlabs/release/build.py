@@ -13,6 +13,7 @@ from llmlabs.course.lab import Lab
 from llmlabs.course.settings import student_settings
 from llmlabs.course.yamlfile import write_yaml
 from llmlabs.release.kit import TEMPLATES, Files, kit_files, tree
+from llmlabs.release.notebook import CHECK_SCRIPT, lab_notebook
 from llmlabs.student.folder import FORMAT, Manifest, digest
 from llmlabs.text import LANGUAGES, Language
 
@@ -23,14 +24,20 @@ def is_private(name: str) -> bool:
     return parts[0] == "correct" or any("hidden" in p or p.startswith("mistakes.") for p in parts)
 
 
-def release_files(course: Course, labs: Sequence[Lab], language: Language) -> Files:
+def release_files(
+    course: Course, labs: Sequence[Lab], language: Language, notebooks: bool = False
+) -> Files:
     settings = student_settings(course.settings, [lab.id for lab in labs])
     files = kit_files(course.root, for_students=True)
     files[SETTINGS_FILE] = write_yaml(replace(settings, language=language)).encode("utf-8")
-    files["README.md"] = _readme(course, labs, "en")
-    files["README.zh.md"] = _readme(course, labs, "zh")
+    files["README.md"] = _readme(course, labs, "en", notebooks)
+    files["README.zh.md"] = _readme(course, labs, "zh", notebooks)
     for lab in labs:
         files |= _lab_files(lab, language)
+        if notebooks:
+            del files[f"assignments/{lab.id}/{lab.filename}"]
+            files[f"assignments/{lab.id}/{lab.notebook_file.name}"] = lab_notebook(lab, language)
+            files[CHECK_SCRIPT] = (TEMPLATES / f"{CHECK_SCRIPT}.txt").read_bytes()
     return files
 
 
@@ -59,7 +66,7 @@ def _lab_files(lab: Lab, language: Language) -> Files:
     handouts = {
         name: data
         for name, data in tree(lab.root, lab.assignment).items()
-        if not PurePosixPath(name).name.startswith((lab.filename, f"{lab.id}.ipynb"))
+        if not PurePosixPath(name).name.startswith((lab.filename, lab.notebook_file.name))
     }
     return {
         **handouts,
@@ -69,10 +76,11 @@ def _lab_files(lab: Lab, language: Language) -> Files:
     }
 
 
-def _readme(course: Course, labs: Sequence[Lab], language: Language) -> bytes:
+def _readme(course: Course, labs: Sequence[Lab], language: Language, notebooks: bool) -> bytes:
     def row(lab: Lab) -> str:
         handout = lab.handout(language if lab.handout(language).exists() else "en")
-        link, file = (path.relative_to(lab.root).as_posix() for path in (handout, lab.student_file))
+        work = lab.notebook_file if notebooks else lab.student_file
+        link, file = (path.relative_to(lab.root).as_posix() for path in (handout, work))
         return f"| `{lab.id}` | [{lab.texts.title(language)}]({link}) | `{file}` |"
 
     template = (TEMPLATES / f"README.{language}.md").read_text(encoding="utf-8")

@@ -22,7 +22,12 @@ class Unsafe(Problem):
 
 
 def publish(
-    course: Course, labs: Sequence[Lab], out: Path, language: Language, workdir: Path
+    course: Course,
+    labs: Sequence[Lab],
+    out: Path,
+    language: Language,
+    workdir: Path,
+    notebooks: bool = False,
 ) -> tuple[Manifest, Changes]:
     """Labs already released into `out` stay in it, so that a course can come out week by week."""
     _refuse_private_folder(course, out.resolve(), workdir.resolve())
@@ -31,7 +36,7 @@ def publish(
         [lab for name in previous.labs if (lab := course.all_labs.get(name))] if previous else []
     )
     labs = with_used(course, [*earlier, *labs])
-    files = proved_files(course, labs, language, workdir)
+    files = proved_files(course, labs, language, workdir, notebooks)
     manifest = manifest_for(files, labs, previous)
     return manifest, lay_over(out, manifest, files)
 
@@ -42,13 +47,15 @@ def with_used(course: Course, labs: Sequence[Lab]) -> list[Lab]:
     return [lab for lab in course.all_labs.values() if lab.id in wanted]
 
 
-def proved_files(course: Course, labs: Sequence[Lab], language: Language, workdir: Path) -> Files:
+def proved_files(
+    course: Course, labs: Sequence[Lab], language: Language, workdir: Path, notebooks: bool = False
+) -> Files:
     """What students may have of these labs. Raises Unsafe rather than return anything else."""
     for lab in labs:
         if not (record_is_current(lab) and lab.checkpoint_file.exists()):
             with Grader(lab, course.settings.limits) as grader:
                 generate(grader)
-    files = release_files(course, labs, language)
+    files = release_files(course, labs, language, notebooks)
     faults = list(leaks(files, course.all_labs.values(), _secrets(workdir)))
     if faults or (faults := list(filter(None, [failure_alone(files)]))):
         raise Unsafe("\n  - ".join(["Nothing was released.", *faults]))

@@ -14,7 +14,15 @@ from llmlabs.text import Text
 MANIFEST = "release.json"
 FORMAT = 1
 #: The parts of a release that must match each other for a self-check to work.
-_KIT = ("src/", "graders/", "checkpoints/", "tasks.py", "pyproject.toml", "course.yaml")
+_KIT = (
+    "src/",
+    "graders/",
+    "checkpoints/",
+    "tasks.py",
+    "check_notebook.py",
+    "pyproject.toml",
+    "course.yaml",
+)
 
 
 class Manifest(msgspec.Struct, frozen=True):

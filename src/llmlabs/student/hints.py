@@ -1,7 +1,6 @@
 """Chooses the hints for where a student is now, and remembers how many they have seen."""
 
 import contextlib
-from dataclasses import dataclass
 
 import msgspec
 
@@ -10,15 +9,8 @@ from llmlabs.result import FunctionResult
 from llmlabs.text import Text
 
 
-@dataclass(frozen=True)
-class Hints:
-    """The last of `shown` is the new one."""
-
-    shown: list[Text]
-    count: int
-
-
-def next_hints(lab: Lab, function: FunctionResult) -> Hints:
+def next_hints(lab: Lab, function: FunctionResult) -> list[Text]:
+    """The hints seen so far and one more, each with its number."""
     if function.mistakes:
         topic = function.mistakes[0].id
         hints = lab.texts.mistake_hints(topic.partition("/")[2])
@@ -34,4 +26,7 @@ def next_hints(lab: Lab, function: FunctionResult) -> Hints:
     with contextlib.suppress(OSError):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(msgspec.json.encode(seen))
-    return Hints(hints[: seen[topic]], len(hints))
+    return [
+        Text(f"Hint {number}/{len(hints)}:", f"提示 {number}/{len(hints)}：") + hint
+        for number, hint in enumerate(hints[: seen[topic]], 1)
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from llmlabs.checking.program import work_file
 from llmlabs.course.course import Course
 from llmlabs.feedback.outline import first_to_fix
 from llmlabs.result import Result
@@ -30,7 +31,8 @@ def next_step(course: Course, results: Sequence[Result]) -> Text:
         command = "python tasks.py submit"
         return Text(f"All passed. Next: `{command}`", f"全部通过。下一步：`{command}`")
     lab = course.lab(result.lab)
-    file = lab.student_file.relative_to(course.root).as_posix()
+    name = next(iter(work_file(lab)), lab.filename)
+    file = (lab.assignment / name).relative_to(course.root).as_posix()
     function = first_to_fix(result)
     if result.status == "missing":
         return Text(

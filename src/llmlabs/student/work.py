@@ -4,7 +4,7 @@ import contextlib
 from typing import Self
 
 from llmlabs.checking.grader import Grader
-from llmlabs.checking.program import Files, is_untouched
+from llmlabs.checking.program import Files, is_untouched, work_file
 from llmlabs.course.course import Course
 from llmlabs.course.lab import Lab
 from llmlabs.errors import LabError
@@ -12,11 +12,6 @@ from llmlabs.result import Note, Result
 
 #: The `student` of a self-check's result.
 SELF = "me"
-
-
-def work_file(lab: Lab) -> dict[str, bytes]:
-    """The lab's own file by name, or nothing if it is missing."""
-    return {lab.filename: lab.student_file.read_bytes()} if lab.student_file.is_file() else {}
 
 
 def work_files(lab: Lab) -> dict[str, bytes]:

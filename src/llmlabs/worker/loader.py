@@ -15,7 +15,16 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from llmlabs.worker.statements import PARSE_FAILURES, Unparsed, is_unwritten, statements
+from llmlabs.worker.magics import plain_python
+from llmlabs.worker.statements import (
+    PARSE_FAILURES,
+    Unparsed,
+    is_groundwork,
+    is_harmless,
+    is_setup,
+    is_unwritten,
+    statements,
+)
 
 MAX_REMARKS = 20
 
@@ -84,19 +93,16 @@ class Loader:
     ) -> ModuleType:
         """`announce` hears of each statement that might hang, so that a next try can `skip` it."""
         sys.modules[self.source.module] = self.module
-        for cell, text in self._cells().items():
-            self._lines[cell] = text.split("\n")
-            for statement in statements(text):
-                if isinstance(statement, Unparsed):
-                    self._broke(statement.function, (cell, statement.line), statement.cause)
+        for cell, statement in self._in_running_order():
+            if isinstance(statement, Unparsed):
+                self._broke(statement.function, (cell, statement.line), statement.cause)
+                continue
+            place = (cell, statement.lineno)
+            if not is_harmless(statement):
+                if place in skip or (definitions_only and not is_setup(statement)):
                     continue
-                place = (cell, statement.lineno)
-                is_import = isinstance(statement, ast.Import | ast.ImportFrom)
-                if not _is_harmless(statement):
-                    if place in skip or (definitions_only and not _is_setup(statement)):
-                        continue
-                    announce(place, is_import)
-                self._run(statement, place)
+                announce(place, isinstance(statement, ast.Import | ast.ImportFrom))
+            self._run(statement, place)
         for name in self.source.functions:
             # Scratch code such as `softmax = softmax(x)` does not take a function away.
             setattr(self.module, name, self._switches.get(name) or self._switch(name, _unwritten))
@@ -113,9 +119,20 @@ class Loader:
         cell, line = place
         return "".join(self._lines[cell][line - 1 : line]).strip()[:200]
 
+    def _in_running_order(self) -> list[tuple[int, ast.stmt | Unparsed]]:
+        cells = self._cells()
+        self._lines = {cell: text.split("\n") for cell, text in cells.items()}
+        found = [
+            (cell, statement) for cell, text in cells.items() for statement in statements(text)
+        ]
+        if self.source.cells is None:
+            return found
+        # Cells may have been moved since they were run, so what others rely on also runs first.
+        return [item for item in found if is_groundwork(item[1])] + found
+
     def _cells(self) -> dict[int, str]:
         if self.source.cells is not None:
-            return self.source.cells
+            return {number: plain_python(cell) for number, cell in self.source.cells.items()}
         try:
             return {0: importlib.util.decode_source(self.source.content)}
         except (SyntaxError, ValueError, LookupError) as error:
@@ -160,8 +177,10 @@ class Loader:
         if function and definition and definition.state != "written":
             broken = Definition("broken", place, cause, self.line_at(place))
             self.report.definitions[function] = broken
-        elif len(self.report.remarks) < MAX_REMARKS:
-            self.report.remarks.append(Remark("failed", place, cause, self.line_at(place)))
+            return
+        remark = Remark("failed", place, cause, self.line_at(place))
+        if len(self.report.remarks) < MAX_REMARKS and remark not in self.report.remarks:
+            self.report.remarks.append(remark)
 
     def _switch(self, name: str, own: Function) -> Function:
         """Wrapped as soon as it is defined, so that aliases and default arguments switch too."""
@@ -196,21 +215,3 @@ def _by_position(
             if all(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters):
                 return tuple(bound.arguments.get(p.name, p.default) for p in parameters), {}
     return args, kwargs
-
-
-def _is_harmless(statement: ast.stmt) -> bool:
-    """Whether running the statement runs none of the student's code."""
-    match statement:
-        case ast.Expr(ast.Constant()) | ast.Assign([ast.Name()], ast.Constant()):
-            return True
-        case ast.FunctionDef(decorator_list=[], args=args):
-            defaults = [*args.defaults, *filter(None, args.kw_defaults)]
-            return all(isinstance(d, ast.Constant | ast.Name | ast.UnaryOp) for d in defaults)
-    return False
-
-
-def _is_setup(statement: ast.stmt) -> bool:
-    """Whether functions may need the statement, though it calls nothing itself."""
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
-        return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
-    return isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)

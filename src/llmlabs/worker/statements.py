@@ -40,6 +40,31 @@ def is_unwritten(function: ast.FunctionDef) -> bool:
     return all(map(_is_placeholder, function.body))
 
 
+def is_harmless(statement: ast.stmt) -> bool:
+    """Whether running the statement runs none of the student's code."""
+    match statement:
+        case ast.Expr(ast.Constant()) | ast.Assign([ast.Name()], ast.Constant()):
+            return True
+        case ast.FunctionDef(decorator_list=[], args=args):
+            defaults = [*args.defaults, *filter(None, args.kw_defaults)]
+            return all(isinstance(d, ast.Constant | ast.Name | ast.UnaryOp) for d in defaults)
+    return False
+
+
+def is_groundwork(statement: ast.stmt | Unparsed) -> bool:
+    """An import, or a name for a literal value."""
+    if isinstance(statement, ast.Assign):
+        return not any(isinstance(node, ast.Name) for node in ast.walk(statement.value))
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def is_setup(statement: ast.stmt) -> bool:
+    """Whether functions may need the statement, though it calls nothing itself."""
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    return isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+
+
 def _is_placeholder(statement: ast.stmt) -> bool:
     match statement:
         case ast.Pass() | ast.Expr(ast.Constant()):
