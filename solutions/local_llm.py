@@ -76,7 +76,7 @@ def count_tokens(tokenizer: Tokenizer, text: str) -> int:
 def first_pieces(tokenizer: Tokenizer, text: str, n: int = 10) -> list[str]:
     """The first `n` tokens of `text`, or all if there are fewer, each decoded by itself.
 
-    Spaces are kept. A token that is only part of a character decodes to "�", and is kept too.
+    Nothing is dropped: not spaces, nor special tokens, nor the "�" that part of a character gives.
 
     >>> tokenizer, _ = load(tiny_model())
     >>> first_pieces(tokenizer, "Hello cat熊猫", 4)

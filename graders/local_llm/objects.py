@@ -1,0 +1,162 @@
+"""The tokenizers and models that tests hand to your functions. All are read from `data/`."""
+
+import copy
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from llmlabs import in_worker
+
+DATA = Path(__file__).parent / "data"
+HELLO = [{"role": "user", "content": "Hello"}]
+
+
+@functools.cache
+def _read(name: str) -> tuple[Any, Any]:
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    path = DATA / name
+    return AutoTokenizer.from_pretrained(path), AutoModelForCausalLM.from_pretrained(path)
+
+
+@in_worker
+def folder(name: str) -> str:
+    return str(DATA / name)
+
+
+@in_worker
+def tokenizer() -> Any:
+    return _read("tiny-chat")[0]
+
+
+@in_worker
+def model() -> Any:
+    return _read("tiny-chat")[1]
+
+
+@in_worker
+def other_tokenizer() -> Any:
+    """It has another vocabulary and another chat template."""
+    return _read("tiny-other")[0]
+
+
+@in_worker
+def tokenizer_with_start_token() -> Any:
+    """Like LLaMA's: encoding adds a start token, and the chat template writes one too."""
+    from transformers import AutoTokenizer
+
+    start = "<|endoftext|>"
+    made = AutoTokenizer.from_pretrained(DATA / "tiny-chat", bos_token=start)
+    made.add_bos_token = True
+    made.chat_template = start + made.chat_template
+    made.apply_chat_template(HELLO)
+    return made
+
+
+@in_worker
+def warm_up() -> None:
+    """Use once all that transformers loads lazily, so that no test's clock runs meanwhile."""
+    from transformers import pipeline
+
+    for name in ("tiny-chat", "tiny-other"):
+        its_tokenizer, its_model = _read(name)
+        generator = pipeline("text-generation", its_model, tokenizer=its_tokenizer, device="cpu")
+        for do_sample in (False, True):
+            generator(HELLO, max_new_tokens=2, do_sample=do_sample)
+
+
+@in_worker
+def model_that_mishears(heard_as: dict[str, str]) -> Any:
+    """The tiny model, taking each of these tokens for another."""
+    changed = copy.deepcopy(_read("tiny-chat")[1])
+    rows = changed.get_input_embeddings().weight.data
+    rows[_ids("".join(heard_as))] = rows[_ids("".join(heard_as.values()))]
+    return changed
+
+
+@in_worker
+def parrot() -> Any:
+    """A model that says its prompt back, with one plain character for each special token."""
+    its_tokenizer = _read("tiny-chat")[0]
+
+    def script(prompt: list[int]) -> Iterator[dict[int, float]]:
+        heard = its_tokenizer.decode(prompt)
+        for special, plain in [("<|im_start|>", "["), ("<|im_end|>", "]"), ("<|endoftext|>", "^")]:
+            heard = heard.replace(special, plain)
+        yield from ({token: 0.0} for token in _ids(f"({heard})"))
+        while True:
+            yield {its_tokenizer.eos_token_id: 0.0}
+
+    return _scripted(script)
+
+
+@in_worker
+def dice(logits: dict[str, float], do_sample: bool = False, seed: int | None = None) -> Any:
+    """A model that gives these logits at every step and never ends its turn.
+
+    `do_sample` is its own preference. With a seed, it fixes the luck of whoever samples from it.
+    """
+    from transformers import set_seed
+
+    def script(prompt: list[int]) -> Iterator[dict[int, float]]:
+        if seed is not None:
+            set_seed(seed)
+        by_id = dict(zip(_ids("".join(logits)), logits.values(), strict=True))
+        while True:
+            yield by_id
+
+    made = _scripted(script)
+    made.generation_config.do_sample = do_sample
+    return made
+
+
+@in_worker
+def origin(loaded: Any) -> list[str]:
+    """Says what each of the things that `load` returned is, and from which folder."""
+    return [
+        _describe(thing) for thing in (loaded if isinstance(loaded, list | tuple) else [loaded])
+    ]
+
+
+def _describe(thing: Any) -> str:
+    import torch
+
+    for name in ("tiny-chat", "tiny-other"):
+        its_tokenizer, its_model = _read(name)
+        if hasattr(thing, "get_vocab") and thing.get_vocab() == its_tokenizer.get_vocab():
+            return f"the tokenizer of {name}"
+        if hasattr(thing, "config") and thing.config.hidden_size == its_model.config.hidden_size:
+            if thing.get_output_embeddings() is None:
+                return f"the model of {name}, without its output layer"
+            got, right = (each.get_output_embeddings().weight for each in (thing, its_model))
+            # Half precision is a fair way to load a model.
+            trained = torch.allclose(got.cpu().float(), right, rtol=0.01, atol=0.001)
+            return f"the model of {name}" + ("" if trained else ", with random weights")
+    return f"a {type(thing).__name__}"
+
+
+def _ids(text: str) -> list[int]:
+    return list(_read("tiny-chat")[0].encode(text))
+
+
+def _scripted(script: Callable[[list[int]], Iterator[dict[int, float]]]) -> Any:
+    """The tiny model with its layers cut out: `script(prompt)` gives each step's logits."""
+    import torch
+    from transformers.modeling_outputs import CausalLMOutputWithPast
+
+    real = _read("tiny-chat")[1]
+    steps: Iterator[dict[int, float]] | None = None
+
+    @functools.wraps(real.forward)
+    def forward(input_ids: Any, *args: Any, past_key_values: Any = None, **kwargs: Any) -> Any:
+        nonlocal steps
+        steps = steps or script(input_ids[0].tolist())
+        logits = torch.full((real.config.vocab_size,), -1e9)
+        for token, logit in next(steps).items():
+            logits[token] = logit
+        return CausalLMOutputWithPast(None, logits.expand(*input_ids.shape, -1), past_key_values)
+
+    made = copy.copy(real)
+    made.forward, made.generation_config = forward, copy.deepcopy(real.generation_config)
+    return made

@@ -1,0 +1,98 @@
+import pytest
+
+from llmlabs import Text
+from llmlabs.testing import Mismatch, assert_same, call_unchanged, evaluate
+
+from . import objects
+from .probes import MODEL, OTHER, TOKENIZER, conversation
+
+HELLO = conversation("Hello")
+
+
+@pytest.mark.grades("load", points=0.5)
+@pytest.mark.parametrize("name", ["tiny-chat", "tiny-other"])
+def test_loads_a_folder(student, name):
+    """The tokenizer and the model come from the folder given."""
+    loaded = student.load(objects.folder(name))
+    expected = [f"the tokenizer of {name}", f"the model of {name}"]
+    assert_same(evaluate(student, objects.origin(loaded)), expected)
+
+
+@pytest.mark.grades("build_prompt", points=1)
+def test_prompt_follows_the_template(student):
+    """The prompt follows the tokenizer's template and opens the assistant's turn."""
+    assert_same(
+        student.build_prompt(TOKENIZER, HELLO),
+        "<|im_start|>user\nHello<|im_end|>\n<|im_start|>assistant\n",
+    )
+    assert_same(
+        call_unchanged(student.build_prompt, OTHER, conversation("Hi", system="Be brief.")),
+        "<|head|>SYSTEM: Be brief.<|end|><|head|>USER: Hi<|end|><|head|>ASSISTANT:",
+    )
+
+
+@pytest.mark.grades("count_tokens", points=1)
+def test_counts_tokens(student):
+    """Tokens are counted, not words or characters."""
+    for text, count in [("Hello cat cat", 3), ("熊猫", 4), ("🐻" * 130, 520)]:
+        assert_same(student.count_tokens(TOKENIZER, text), count)
+
+
+@pytest.mark.grades("first_pieces", points=1)
+def test_pieces_are_readable(student):
+    """Each of the first n tokens is decoded by itself."""
+    assert_same(student.first_pieces(TOKENIZER, "Hello cat dog", 2), ["Hello", " cat"])
+    assert_same(student.first_pieces(TOKENIZER, "熊猫<|im_end|>"), [*"���猫", "<|im_end|>"])
+
+
+@pytest.mark.grades("truncate", points=0.5)
+def test_cuts_between_tokens(student):
+    """A text is cut after as many tokens as the budget allows."""
+    for budget, kept in [(2, "Hello cat"), (3, "Hello cat\n"), (9, "Hello cat\n猫")]:
+        assert_same(student.truncate(TOKENIZER, "Hello cat\n猫", budget), kept)
+
+
+@pytest.mark.grades("truncate", points=0.5)
+def test_keeps_characters_whole(student):
+    """A character is kept whole or not at all."""
+    for budget, kept in [(2, "猫"), (4, "猫熊"), (7, "猫熊")]:
+        assert_same(student.truncate(TOKENIZER, "猫熊🐻", budget), kept)
+
+
+@pytest.mark.grades("chat", points=0.5)
+def test_returns_the_reply_alone(student):
+    """The model's reply comes back, and nothing else."""
+    assert_same(student.chat(TOKENIZER, MODEL, conversation("Translate bear"), 100, 0), "熊")
+    asked = conversation("I have a dog.", "Nice!", "What do I have?")
+    assert_same(student.chat(TOKENIZER, MODEL, asked, 100, 0), "You have a dog.")
+
+
+@pytest.mark.grades("chat", points=0.5)
+def test_reply_is_limited(student):
+    """`max_new_tokens` counts the tokens of the reply."""
+    asked = conversation("Count to ten.")
+    assert_same(student.chat(TOKENIZER, MODEL, asked, 3, 0), "one two three")
+    assert_same(student.chat(TOKENIZER, MODEL, asked, 1, 0), "one")
+
+
+@pytest.mark.grades("chat", points=0.5)
+def test_temperature_decides(student):
+    """Temperature 0 always takes the likeliest token, and a high temperature samples."""
+    close_call = objects.dice({"0": 0, **dict.fromkeys("12345", -0.2)}, True)
+    assert_same(student.chat(TOKENIZER, close_call, HELLO, 8, 0), "0" * 8)
+    clear_favourite = objects.dice({"0": 0, **dict.fromkeys("123456789", -30)})
+    first, second = (student.chat(TOKENIZER, clear_favourite, HELLO, 12, 300.0) for _ in range(2))
+    if first == second:
+        raise Mismatch(
+            Text(
+                "At a very high temperature, two calls gave the same reply.",
+                "在很高的温度下，两次调用却给出了相同的回复。",
+            )
+        )
+
+
+@pytest.mark.grades("chat", points=0)
+def test_start_token_comes_once(student):
+    """A start token that the template wrote is not added again when the prompt is encoded."""
+    heard = student.chat(objects.tokenizer_with_start_token(), objects.parrot(), HELLO, 100, 0)
+    assert_same(heard, "(^[user\nHello]\n[assistant\n)")
