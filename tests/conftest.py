@@ -11,6 +11,15 @@ from tests.small_course import command, small, small_original  # noqa: F401 (fix
 ROOT = Path(__file__).resolve().parent.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def outside_of_actions():
+    """`check` behaves differently under GitHub Actions, where these tests run too."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("GITHUB_ACTIONS", "GITHUB_WORKSPACE", "GITHUB_STEP_SUMMARY"):
+            patch.delenv(name, raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def course():
     """This repository's own course. Tests must not change it."""

@@ -5,6 +5,7 @@ from llmlabs.result import Check, FunctionResult, Note, Result, State, total
 from llmlabs.text import Text
 
 CHECKPOINT = Text("checkpoint", "检查点")
+CHECKPOINT_DIFFERS = Text("The output is not the checkpoint yet.", "程序的输出还与检查点不一致。")
 MARKS: dict[State, str] = {"passed": "✓", "failed": "✗", "waiting": "·", "not_started": "○"}
 
 

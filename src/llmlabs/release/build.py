@@ -32,6 +32,8 @@ def release_files(
     files[SETTINGS_FILE] = write_yaml(replace(settings, language=language)).encode("utf-8")
     files["README.md"] = _readme(course, labs, "en", notebooks)
     files["README.zh.md"] = _readme(course, labs, "zh", notebooks)
+    files[".github/workflows/check.yml"] = (TEMPLATES / "github-check.yml").read_bytes()
+    files[".gitlab-ci.yml"] = (TEMPLATES / "gitlab-ci.yml").read_bytes()
     for lab in labs:
         files |= _lab_files(lab, language)
         if notebooks:
