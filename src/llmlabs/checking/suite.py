@@ -61,11 +61,8 @@ class Suite:
         state = self._session._setupstate
         for case in test.cases:
             self._seed = seed_for(secret, self._lab.id, case.name)
-            case._initrequest()
-            case.stash[tmppath_result_key] = {}  # `tmp_path` looks here for a report.
             try:
-                state.setup(case)
-                case.obj(**{name: case.funcargs[name] for name in case._fixtureinfo.argnames})
+                case.obj(**self._arguments(case))
             except pytest.fail.Exception as failure:
                 raise AssertionError from failure
             except (pytest.skip.Exception, pytest.FixtureLookupError) as error:
@@ -93,6 +90,17 @@ class Suite:
     @pytest.fixture
     def rand(self) -> random.Random:
         return random.Random(self._seed)
+
+    def _arguments(self, case: pytest.Function) -> dict[str, Any]:
+        """pytest's set-up costs more than many a test, so the fixtures above go without it."""
+        info = case._fixtureinfo
+        makers = {name: defined[-1].func for name, defined in info.name2fixturedefs.items()}
+        if all(getattr(makers.get(name), "__self__", None) is self for name in info.names_closure):
+            return {name: makers[name]() for name in info.argnames}
+        case._initrequest()
+        case.stash[tmppath_result_key] = {}  # `tmp_path` looks here for a report.
+        self._session._setupstate.setup(case)
+        return {name: case.funcargs[name] for name in info.argnames}
 
     def _collect(self, files: list[Path]) -> Iterator[pytest.Function]:
         config = _bare_config(self._lab.graders)

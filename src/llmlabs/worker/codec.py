@@ -5,7 +5,7 @@ The format is JSON, in which an object `{"tag": payload}` stands for what JSON l
 in time and memory bounded by the size of its input, and fails only with `Garbled`.
 """
 
-import base64
+import binascii
 import functools
 import json
 import math
@@ -33,6 +33,8 @@ _DTYPES = {
     np.dtype(code).str: np.dtype(code)
     for code in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c16")
 }
+_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class Unsendable(Exception):
@@ -66,7 +68,7 @@ def _by_kind(value: Any) -> Handle:
 def encode(value: Any, export: Export = _by_kind) -> bytes:
     """`export` chooses a stand-in for each object that is not plain data."""
     try:
-        data = json.dumps(to_tree(value, export), separators=(",", ":")).encode("ascii")
+        data = _JSON.encode(to_tree(value, export)).encode("ascii")
     except ValueError as error:  # an integer with more digits than Python will print
         raise Unsendable from error
     if len(data) > MAX_BYTES:
@@ -79,6 +81,13 @@ def to_tree(value: Any, export: Export = _by_kind) -> Any:
     return _Encoder(export).tree(value, 0)
 
 
+def snapshot(value: Any) -> Any:
+    """Equals an earlier snapshot of `value` unless its content has changed since."""
+    if type(value) is np.ndarray and value.dtype in _DTYPE_NAMES:
+        return value.dtype, value.shape, value.tobytes()
+    return to_tree(value)
+
+
 def decode(data: bytes | str, resolve: Resolve = lambda reference: reference) -> Any:
     """`resolve` turns each handle and recipe into the object that it stands for on this side."""
 
@@ -87,7 +96,7 @@ def decode(data: bytes | str, resolve: Resolve = lambda reference: reference) ->
         if not isinstance(payload, list):
             raise TypeError(tag)
         value = _BUILDERS[tag](*payload)
-        return resolve(value) if isinstance(value, Handle | Recipe) else value
+        return resolve(value) if tag in ("handle", "recipe") else value
 
     try:
         return json.loads(data, object_hook=build)
@@ -104,6 +113,8 @@ class _Encoder:
         kind = type(value)
         if kind in _PLAIN:
             return value
+        if kind is np.ndarray and depth <= MAX_DEPTH:  # the commonest, so it is asked first
+            return self._array(value, depth)
         if isinstance(value, str):
             if len(value) > 32:
                 self._spend(len(value) // 32)
@@ -157,11 +168,12 @@ class _Encoder:
         return [item if type(item) in _PLAIN else self.tree(item, depth + 1) for item in items]
 
     def _array(self, array: np.ndarray, depth: int) -> Any:
-        self._spend(_cells(array.shape))
-        if array.dtype.str not in _DTYPES:
+        self._spend(array.size or _cells(array.shape))
+        dtype = _DTYPE_NAMES.get(array.dtype)
+        if dtype is None:
             plain = array.astype(float) if array.dtype.kind == "f" else array
             return self.tree(plain.tolist(), depth + 1)
-        return {"array": [array.dtype.str, list(array.shape), _text(array.tobytes())]}
+        return {"array": [dtype, list(array.shape), _text(array.tobytes())]}
 
     def _mapping(self, mapping: Mapping[Any, Any], depth: int) -> Any:
         columns = [self._items(mapping.keys(), depth), self._items(mapping.values(), depth)]
@@ -179,7 +191,7 @@ class _Encoder:
 
 
 def _text(data: bytes | bytearray) -> str:
-    return base64.b64encode(data).decode("ascii")
+    return binascii.b2a_base64(data, newline=False).decode("ascii")
 
 
 def _cells(shape: Sequence[int]) -> int:
@@ -188,11 +200,11 @@ def _cells(shape: Sequence[int]) -> int:
 
 
 def _array(dtype: str, shape: list[int], data: str) -> np.ndarray:
-    if len(shape) > 16 or any(type(n) is not int or n < 0 for n in shape):
+    if len(shape) > 16 or not set(map(type, shape)) <= {int} or min(shape, default=0) < 0:
         raise ValueError(shape)
-    if _cells(shape) > MAX_VALUES:
+    if (math.prod(shape) or _cells(shape)) > MAX_VALUES:
         raise ValueError(shape)
-    return np.frombuffer(base64.b64decode(data), _DTYPES[dtype]).reshape(shape).copy()
+    return np.frombuffer(binascii.a2b_base64(data), _DTYPES[dtype]).reshape(shape).copy()
 
 
 def _spread(keys: Sequence[Any]) -> Sequence[Any]:
@@ -219,7 +231,7 @@ def _defaultdict(keys: list[Any], values: list[Any], default: str) -> defaultdic
 
 def _random(words: str, gauss: float | None) -> random.Random:
     generator = random.Random(0)
-    state = _TWISTER.unpack(base64.b64decode(words))
+    state = _TWISTER.unpack(binascii.a2b_base64(words))
     generator.setstate((3, state, None if gauss is None else float(gauss)))
     return generator
 
@@ -251,7 +263,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *items: items,
     "set": lambda *items: set(_spread(items)),
     "frozenset": lambda *items: frozenset(_spread(items)),
-    "bytes": lambda data: base64.b64decode(data),
+    "bytes": lambda data: binascii.a2b_base64(data),
     "dict": _dict,
     "counter": _counter,
     "defaultdict": _defaultdict,

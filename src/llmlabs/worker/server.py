@@ -21,7 +21,7 @@ import msgspec
 
 from llmlabs.course.declare import Recipe
 from llmlabs.worker import chance
-from llmlabs.worker.codec import Handle, Unsendable, decode, encode, to_tree
+from llmlabs.worker.codec import Handle, Unsendable, decode, encode, snapshot
 from llmlabs.worker.frames import HEADER, announced_size, frame
 from llmlabs.worker.inplace import overwrite
 from llmlabs.worker.loader import Function, Loader, Place, Source, describe
@@ -29,6 +29,8 @@ from llmlabs.worker.loader import Function, Loader, Place, Source, describe
 MAX_PRINTED_BYTES = 2000
 #: The function name under which a call gives back its argument, built here from a recipe.
 EVALUATE = "evaluate"
+
+_SOURCES = msgspec.msgpack.Decoder(list[Source])
 
 
 class _Printed(io.BytesIO):
@@ -87,7 +89,7 @@ class Server:
             self._send(encode(["at", module, place, is_import]))
 
         reports = {}
-        for source in msgspec.msgpack.decode(sources, type=list[Source]):
+        for source in _SOURCES.decode(sources):
             module = source.module
             chance.seed_global_generators(0)
             loader = self._loaders[module] = Loader(source, self._stand_ins)
@@ -113,14 +115,14 @@ class Server:
         )
         try:
             function = self._function(name)
-            before = [to_tree(arg) for arg in args]
+            before = [snapshot(arg) for arg in args]
             chance.seed_global_generators(seed)
             if times is None:
                 value = function(*args, **kwargs)
             else:
                 value = [function(*args, **kwargs) for _ in range(times)]
             used_global = watched and chance.global_generators_were_used(seed)
-            changed = {i: arg for i, arg in enumerate(args) if to_tree(arg) != before[i]}
+            changed = {i: arg for i, arg in enumerate(args) if snapshot(arg) != before[i]}
             printed = self._printed.text() if watched else ""
             return encode(["returned", serial, value, changed, used_global, printed], self._export)
         except Unsendable:
