@@ -126,7 +126,6 @@ def test_handing_in_nothing_of_use_is_listed_and_leaves_a_student(instructor, pa
         assert reason in notice.reason
 
 
-@pytest.mark.xfail(reason="is_untouched does not read notebooks yet")
 def test_an_untouched_notebook_is_no_attempt(instructor):
     stub = instructor.course.lab("bpe").stub().encode()
     assert instructor.collect({"s1/bpe.ipynb": notebook(stub)}).stubs == 1
