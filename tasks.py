@@ -112,6 +112,7 @@ def main() -> int:
         say("Everything is installed.", "所需的软件包均已安装。")
         return 0
     sys.path[0] = str(ROOT / "src")
+    sys.dont_write_bytecode = False  # No installer has compiled src/, as pip does for a package.
     from llmlabs.cli import main as run_command
 
     return run_command(course=ROOT)

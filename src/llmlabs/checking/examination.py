@@ -5,6 +5,8 @@ Its own verdict is final by then, so nothing learnt from a stand-in can earn its
 Hidden tests get a worker of their own, so that what they pass down cannot reach any feedback.
 """
 
+from __future__ import annotations
+
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,7 +19,6 @@ from llmlabs.checking.checkpoint import transcript_diff
 from llmlabs.checking.diagnosis import Diagnosis
 from llmlabs.checking.display import show_call
 from llmlabs.checking.remote import Program, Remote, impatient
-from llmlabs.checking.suite import Test
 from llmlabs.checking.trial import Trial
 from llmlabs.errors import LabError
 from llmlabs.pictures import Block, Code, Paragraph
@@ -27,6 +28,7 @@ from llmlabs.worker.loader import Definition
 
 if TYPE_CHECKING:
     from llmlabs.checking.grader import Grader
+    from llmlabs.checking.suite import Test
 
 #: A function that hangs this many times in a row is not called again.
 MAX_HANGS_IN_A_ROW = 4
@@ -42,7 +44,7 @@ class Examination:
     """`failing_elsewhere` names the functions of used labs that may be replaced by stand-ins."""
 
     def __init__(
-        self, grader: "Grader", program: Program, failing_elsewhere: Callable[[], list[str]]
+        self, grader: Grader, program: Program, failing_elsewhere: Callable[[], list[str]]
     ) -> None:
         self.passed: set[str] = set()
         self.functions: list[FunctionResult] = []
@@ -54,6 +56,7 @@ class Examination:
         self._failing_elsewhere = functools.cache(failing_elsewhere)
         self._failed: list[str] = []
         self._hangs: Counter[str] = Counter()
+        self._hangs_elsewhere = False
 
     def run(self) -> None:
         try:
@@ -111,18 +114,32 @@ class Examination:
         self, name: str, worker: Remote, run: Callable[[Trial], None]
     ) -> Failure | None:
         """Try with stand-ins for failed helpers, then as the student wrote it: either may pass."""
-        failure = self._attempt(name, worker, run, self._failed)
-        if failure and self._lab.uses and (elsewhere := self._failing_elsewhere()):
-            failure = self._attempt(name, worker, run, [*self._failed, *elsewhere])
+        failure = self._across_labs(name, worker, run, self._failed)
         if failure and failure.trial.asked.keys() & self._failed:
             # The student's own helper may take arguments that the solution's does not.
             suspects = [
                 helper for helper in self._hangs if f"{self._lab.id}.{helper}" in self._failed
             ]
             if not suspects:
-                return self._attempt(name, worker, run, ()) and failure
+                return self._across_labs(name, worker, run, ()) and failure
             if self._hangs[suspects[0]] < MAX_HANGS_IN_A_ROW:
-                return self._attempt(suspects[0], worker, run, ()) and failure
+                return self._across_labs(suspects[0], worker, run, ()) and failure
+        return failure
+
+    def _across_labs(
+        self, suspect: str, worker: Remote, run: Callable[[Trial], None], stand_ins: Sequence[str]
+    ) -> Failure | None:
+        """Try with the student's other labs, unless they have hung, then with stand-ins for them."""
+        hung = False
+        if not self._hangs_elsewhere:
+            hangs_before = self._hangs.copy()
+            failure = self._attempt(suspect, worker, run, stand_ins)
+            if not (failure and self._lab.uses and self._failing_elsewhere()):
+                return failure
+            # Only a hang that the stand-ins do not cure is this lab's.
+            hung, self._hangs = self._hangs[suspect] > hangs_before[suspect], hangs_before
+        failure = self._attempt(suspect, worker, run, [*stand_ins, *self._failing_elsewhere()])
+        self._hangs_elsewhere |= hung and not self._hangs[suspect]
         return failure
 
     def _attempt(
@@ -195,9 +212,7 @@ class Examination:
                 raise AssertionError
 
         suspect = next(iter(self._hangs), "")
-        failure = self._attempt(suspect, self._public, run, ())
-        if failure and self._lab.uses and (elsewhere := self._failing_elsewhere()):
-            failure = self._attempt(suspect, self._public, run, elsewhere)
+        failure = self._across_labs(suspect, self._public, run, ())
         if failure is None:
             self.passed.add(self._grader.checkpoint_check.id)
         elif self._failed or failure.trial.is_waiting:

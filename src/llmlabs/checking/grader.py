@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
@@ -15,12 +15,14 @@ from llmlabs.checking.examination import Examination
 from llmlabs.checking.launcher import Launcher
 from llmlabs.checking.program import Files, program_of, solution_program, source_of
 from llmlabs.checking.remote import Program, TrustedRemote
-from llmlabs.checking.suite import Suite
 from llmlabs.course.lab import Lab
 from llmlabs.course.settings import Limits
 from llmlabs.errors import InputError, LabError
 from llmlabs.result import CHECKPOINT, Check, FunctionResult, Result, total
 from llmlabs.text import Text
+
+if TYPE_CHECKING:
+    from llmlabs.checking.suite import Suite
 
 
 class Grader:
@@ -42,6 +44,7 @@ class Grader:
         self._course_limits, self._private = limits, private
         self._open = contextlib.ExitStack()
         self._secret_proved: str | None = None
+        self._last_elsewhere: tuple[Files, list[str]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -62,6 +65,7 @@ class Grader:
             return self._result(student, examination)
         if source is None:
             return Result(student, self.lab.id, "missing", self.max_score)
+        _ = self.launcher, self.suite  # In this order, pytest loads while the workers warm up.
         if self.secret != self._secret_proved:
             self._prove_solution_passes()
         program = Program(program_of(self.lab, source, files))
@@ -88,7 +92,9 @@ class Grader:
         return launcher
 
     @cached_property
-    def suite(self) -> Suite:
+    def suite(self) -> "Suite":
+        from llmlabs.checking.suite import Suite
+
         suite = Suite(self.lab, with_hidden=self.secret is not None)
         return self._open.enter_context(contextlib.closing(suite))
 
@@ -139,12 +145,16 @@ class Grader:
         """Grading may replace any function of a used lab. A self-check finds those that fail."""
         if self.secret is not None:
             return [f"{lab.id}.{name}" for lab in self.lab.uses for name in lab.functions]
-        failing = []
-        for grader in self._used_graders:
-            passing = [f.name for f in grader.grade(files).functions if f.state == "passed"]
-            lab = grader.lab
-            failing += [f"{lab.id}.{name}" for name in lab.functions if name not in passing]
-        return failing
+        # While a student works on this lab, the others stay as they are and keep their verdict.
+        others = {name: data for name, data in files.items() if Path(name).stem != self.lab.id}
+        if self._last_elsewhere is None or self._last_elsewhere[0] != others:
+            failing = []
+            for grader in self._used_graders:
+                passing = [f.name for f in grader.grade(files).functions if f.state == "passed"]
+                lab = grader.lab
+                failing += [f"{lab.id}.{name}" for name in lab.functions if name not in passing]
+            self._last_elsewhere = others, failing
+        return self._last_elsewhere[1]
 
     @cached_property
     def _used_graders(self) -> list["Grader"]:

@@ -69,6 +69,7 @@ def main() -> None:
     down.close()
     up.close()
     _fork_on_request(socket.socket(fileno=plan.control_fd), plan, confinement, factories)
+    os._exit(0)  # The grader is waiting, and unloading numpy or torch takes a while.
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
