@@ -3,6 +3,7 @@
     python benchmarks/scale.py [jobs] [class] [torch] [loop]
 
 Every figure is the whole command, in an empty work folder, on a class with a third wrong.
+`class` takes minutes by itself, so it runs only when it is named.
 """
 
 import argparse
@@ -67,14 +68,14 @@ PARTS = {"jobs": with_jobs, "class": with_class, "torch": with_torch, "loop": wi
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all but class)")
     parser.add_argument("--small", type=int, default=500, help="students in the small class")
     parser.add_argument("--large", type=int, default=5000, help="students in the large class")
     parser.add_argument("--torch", type=int, default=31, help="students in the torch lab")
     args = parser.parse_args()
     if not set(args.parts) <= set(PARTS) or min(args.small, args.large, args.torch) < 2:
         parser.error(f"the parts are {', '.join(PARTS)}, and a class has at least 2 students")
-    for part in args.parts or PARTS:
+    for part in args.parts or ("jobs", "torch", "loop"):
         PARTS[part](args)
 
 
