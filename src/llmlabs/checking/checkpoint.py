@@ -5,6 +5,7 @@ import difflib
 import functools
 import io
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,12 @@ class Driver:
             "__package__": self._lab.package,
             "__builtins__": vars(builtins) | replaced,
         }
-        exec(self._code, names)
+        search_path = sys.path.copy()
+        try:
+            exec(self._code, names)
+        finally:
+            # A stub may add the folders of the labs that it uses, which hold a student's code.
+            sys.path[:] = search_path
         module = modules(self._lab.id)
         if self._path:
             names["main"](module)

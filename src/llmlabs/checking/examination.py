@@ -129,7 +129,7 @@ class Examination:
     def _across_labs(
         self, suspect: str, worker: Remote, run: Callable[[Trial], None], stand_ins: Sequence[str]
     ) -> Failure | None:
-        """Try with the student's other labs, unless they have hung, then with stand-ins for them."""
+        """Try with the student's other labs, unless they hang, then with stand-ins for them."""
         hung = False
         if not self._hangs_elsewhere:
             hangs_before = self._hangs.copy()

@@ -8,6 +8,7 @@ from llmlabs.feedback import html, terminal
 from llmlabs.feedback.drawing import prose
 from llmlabs.result import Result
 from llmlabs.student.experiment import Unfinished, blocks, present
+from llmlabs.student.progress import awaited_lab
 from llmlabs.student.work import SelfCheck
 from llmlabs.text import Text
 
@@ -58,5 +59,11 @@ def _warning(result: Result) -> Text | None:
         return Text(
             f"The experiment runs on your code. Not written yet: {unwritten.en}.",
             f"实验要用你的代码来运行，但这些函数还没有写：{unwritten.zh}。",
+        )
+    if other := awaited_lab(result):
+        check = f"`python tasks.py check {other}`"
+        return Text(
+            f"This lab builds on {other}, which does not pass yet. See {check}.",
+            f"本实验依赖的 {other} 尚未通过。请运行 {check} 查看。",
         )
     return None if result.status == "graded" else Text(f"See {check}.", f"请运行 {check} 查看。")

@@ -20,6 +20,12 @@ def is_failure(result: Result, named: bool) -> bool:
     return not result.passed and (named or result.started or result.status != "graded")
 
 
+def awaited_lab(result: Result) -> str | None:
+    """The first other lab that one of this lab's functions is waiting for."""
+    helpers = (helper for function in result.functions for helper in function.waiting_for)
+    return next((helper.partition(".")[0] for helper in helpers if "." in helper), None)
+
+
 def next_step(course: Course, results: Sequence[Result]) -> Text:
     result = current(results)
     if result is None:
@@ -38,6 +44,12 @@ def next_step(course: Course, results: Sequence[Result]) -> Text:
         return Text(
             f"Next: put {file} back. `python tasks.py update .` restores the stub.",
             f"下一步：放回 {file}。`python tasks.py update .` 可以恢复模板。",
+        )
+    if function is None and (other := awaited_lab(result)):
+        command = f"python tasks.py check {other}"
+        return Text(
+            f"Next: finish {other}, which {lab.id} builds on: `{command}`",
+            f"下一步：先完成 {lab.id} 所依赖的 {other}：`{command}`",
         )
     if function is None or (function.state == "failed" and function.location is None):
         return Text("Next: see the message above.", "下一步：请看上面的说明。")
