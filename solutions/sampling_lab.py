@@ -18,7 +18,8 @@ def softmax(logits: Scores, temperature: float = 1.0) -> Scores:
 
     A token's probability is proportional to exp(logit / temperature). The result is right even
     for logits in the thousands, positive or negative, and for temperatures near 0. At temperature
-    0 the token with the highest logit has probability 1 (on a tie, any choice is right).
+    0 the token with the highest logit has probability 1. If several tie for that, choose any of
+    them, or let them share it.
 
     >>> {token: round(p, 3) for token, p in softmax({"a": 0.0, "b": 1.0}, 0.5).items()}
     {'a': 0.119, 'b': 0.881}
@@ -42,8 +43,8 @@ def top_k_filter(probs: Scores, k: int) -> Scores:
     k is at least 1, and may exceed the number of tokens. Never keep more than k: among equally
     likely tokens, choose any. `probs` is left as it was.
 
-    >>> top_k_filter({"a": 0.2, "b": 0.6, "c": 0.1, "d": 0.1}, 1)
-    {'b': 1.0}
+    >>> top_k_filter({"a": 0.125, "b": 0.5625, "c": 0.125, "d": 0.1875}, 2)
+    {'b': 0.75, 'd': 0.25}
     """
     # BEGIN SOLUTION: rank the tokens, keep the first k, and divide by what they add up to.
     if k <= 0:

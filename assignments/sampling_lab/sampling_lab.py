@@ -1,0 +1,118 @@
+"""Sampling: how a model's scores for the next token become one token.
+
+Logits and probabilities are dicts from token to float, never empty, and probabilities sum to 1.
+No function changes a dict that it is given. Run this file to print the checkpoint.
+"""
+
+import math
+import random
+
+Scores = dict[str, float]
+
+# A model's logits for the token after 今天天气真 ("the weather today is really").
+LOGITS = {"好": 4.0, "不错": 3.2, "棒": 2.5, "差": 1.0, "糟": 0.2, "蓝": -1.5}
+
+
+def softmax(logits: Scores, temperature: float = 1.0) -> Scores:
+    """Turn logits into probabilities, in the order of `logits`, which is left as it was.
+
+    A token's probability is proportional to exp(logit / temperature). The result is right even
+    for logits in the thousands, positive or negative, and for temperatures near 0. At temperature
+    0 the token with the highest logit has probability 1. If several tie for that, choose any of
+    them, or let them share it.
+
+    >>> {token: round(p, 3) for token, p in softmax({"a": 0.0, "b": 1.0}, 0.5).items()}
+    {'a': 0.119, 'b': 0.881}
+    >>> softmax({"a": 0.0, "b": 1.0}, 0)
+    {'a': 0.0, 'b': 1.0}
+    """
+    # TODO: treat temperature 0 apart. Otherwise shift, divide, take exp and normalise.
+    raise NotImplementedError
+
+
+def top_k_filter(probs: Scores, k: int) -> Scores:
+    """A new dict of only the k likeliest tokens, in any order, rescaled to sum to 1.
+
+    k is at least 1, and may exceed the number of tokens. Never keep more than k: among equally
+    likely tokens, choose any. `probs` is left as it was.
+
+    >>> top_k_filter({"a": 0.125, "b": 0.5625, "c": 0.125, "d": 0.1875}, 2)
+    {'b': 0.75, 'd': 0.25}
+    """
+    # TODO: rank the tokens, keep the first k, and divide by what they add up to.
+    raise NotImplementedError
+
+
+def top_p_filter(probs: Scores, p: float) -> Scores:
+    """A new dict of only the fewest likeliest tokens whose probabilities add up to p or more.
+
+    They may be in any order, and are rescaled to sum to 1. As 0 < p ≤ 1, the result is never
+    empty. If rounding leaves the sum of all tokens just short of p, all are kept. Among equally
+    likely tokens, choose any. `probs` is left as it was.
+
+    >>> top_p_filter({"a": 0.125, "b": 0.5625, "c": 0.125, "d": 0.1875}, 0.7)
+    {'b': 0.75, 'd': 0.25}
+    """
+    # TODO: take tokens from the likeliest down until they reach p, then rescale.
+    raise NotImplementedError
+
+
+def sample(probs: Scores, rng: random.Random) -> str:
+    """Draw one token, each with its probability. `probs` is left as it was.
+
+    Make one call to `rng.choices`, with the tokens in the dict's order, and use no other source
+    of chance: the same seed then gives the same tokens as in the checkpoint.
+
+    >>> rng = random.Random(0)
+    >>> [sample({"a": 0.75, "b": 0.25}, rng) for _ in range(6)]
+    ['b', 'b', 'a', 'a', 'a', 'a']
+    """
+    # TODO: let `rng` choose among the tokens, weighted by their probabilities.
+    raise NotImplementedError
+
+
+def greedy_with_penalty(logits: Scores, steps: int, penalty: float) -> str:
+    """Choose the best token `steps` times, and join the choices with nothing between them.
+
+    At each step a token's score is its logit, less `penalty` (0 or more) for each time that it
+    has been chosen so far. On a tie, the first in the dict wins. `logits` is left as it was.
+
+    >>> greedy_with_penalty({"a": 3.0, "b": 1.5}, 5, 1.0)
+    'aabab'
+    """
+    # TODO: at each step, pick the best token and remember that it has been used.
+    raise NotImplementedError
+
+
+def show(title: str, probs: Scores) -> None:
+    """Print a distribution on one line, likeliest first, without the impossible tokens."""
+    ranked = sorted(probs.items(), key=lambda item: -item[1])
+    print(f"{title:18}" + "  ".join(f"{token} {p:.3f}" for token, p in ranked if p > 0))
+
+
+def main() -> None:
+    def show_draws(title: str, probs: Scores) -> None:
+        rng = random.Random(42)
+        in_order = {token: probs[token] for token in LOGITS if token in probs}
+        draws = [sample(in_order, rng) for _ in range(200)]
+        print(f"{title:18}" + "  ".join(f"{t} {draws.count(t)}" for t in LOGITS if t in draws))
+
+    for temperature in (0.2, 0.7, 1.0, 1.5, 3.0):
+        show(f"temperature {temperature}", softmax(LOGITS, temperature))
+    for k in (1, 2, 3):
+        show(f"top-k {k}", top_k_filter(softmax(LOGITS), k))
+    for p in (0.5, 0.9, 0.99):
+        show(f"top-p {p}", top_p_filter(softmax(LOGITS), p))
+
+    print("\n200 draws")
+    for temperature in (0.2, 1.0, 1.5):
+        show_draws(f"temperature {temperature}", softmax(LOGITS, temperature))
+    show_draws("top-k 2", top_k_filter(softmax(LOGITS), 2))
+
+    print("\n6 greedy steps")
+    for penalty in (0.0, 1.0, 2.0):
+        print(f"penalty {penalty:<10}{greedy_with_penalty(LOGITS, 6, penalty)}")
+
+
+if __name__ == "__main__":
+    main()
