@@ -1,5 +1,6 @@
 """Shows arguments and results to a student: as short text, and as a picture where one helps."""
 
+import inspect
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -36,7 +37,8 @@ def _show(value: Any, depth: int) -> str:
     if is_generator(value):
         return "<a seeded generator>"
     if callable(value):
-        return "<a function>"
+        # A test's double may describe itself, as a scripted model does by its replies.
+        return repr(value) if inspect.isfunction(type(value).__repr__) else "<a function>"
     if not isinstance(value, Mapping | list | tuple | set | frozenset):
         return repr(value)
     if depth > 4:
