@@ -4,6 +4,7 @@ Each task carries its lab, so no disk is shared, and a worker may join or die at
 """
 
 import io
+import os
 import uuid
 import zipfile
 from collections.abc import Callable, Iterator
@@ -84,7 +85,7 @@ class Cluster:
 
 
 def grade_submission(batch: str, order: Order, task: Task) -> Outcome:
-    return _pools.setdefault(batch, Pool(order)).grade(task)
+    return _pools.setdefault(batch, Pool(order, os.environ)).grade(task)
 
 
 def _end_batch(batch: str) -> None:

@@ -25,6 +25,8 @@ class Machines(Protocol):
 class ThisMachine:
     def __init__(self, jobs: int | None = None) -> None:
         self._jobs = jobs or len(usable_cores()) or os.cpu_count() or 1
+        # Copied now, since collecting tests changes it for a moment, on another thread.
+        self._environment = dict(os.environ)
 
     def capacity(self) -> int:
         return self._jobs
@@ -32,7 +34,7 @@ class ThisMachine:
     @contextmanager
     def grading(self, order: Order) -> Iterator[Submit]:
         cores = usable_cores()
-        pool = Pool(order, cores if self._jobs <= len(cores) else ())
+        pool = Pool(order, self._environment, cores if self._jobs <= len(cores) else ())
         with ThreadPoolExecutor(self._jobs) as threads:
             try:
                 yield lambda task: threads.submit(pool.grade, task)

@@ -1,13 +1,12 @@
 """The jobs that grade one lab on one machine. A job that dies or fails is replaced."""
 
 import contextlib
-import os
 import secrets
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -30,7 +29,10 @@ _OUTCOME: msgspec.json.Decoder[Outcome] = msgspec.json.Decoder(Outcome)
 class Pool:
     """Any number of threads may call `grade`. Each gets an idle job, or else a new one."""
 
-    def __init__(self, order: Order, cores: Sequence[int] = ()) -> None:
+    def __init__(
+        self, order: Order, environment: Mapping[str, str], cores: Sequence[int] = ()
+    ) -> None:
+        self._environment = {**environment, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         self._order = msgspec.json.encode(order) + b"\n"
         self._free_cores = list(cores)
         self._jobs: set[_Job] = set()
@@ -64,7 +66,8 @@ class Pool:
             job.wait()
 
     def _start(self) -> "_Job":
-        job = _Job(self._order, self._free_cores.pop() if self._free_cores else None)
+        core = self._free_cores.pop() if self._free_cores else None
+        job = _Job(self._order, self._environment, core)
         self._jobs.add(job)
         return job
 
@@ -80,7 +83,7 @@ class Pool:
 class _Job:
     """This side of a process that runs `job.py`."""
 
-    def __init__(self, order: bytes, core: int | None) -> None:
+    def __init__(self, order: bytes, environment: Mapping[str, str], core: int | None) -> None:
         self.core = core
         self._unsent = order
         # Either side may be killed, so both know the job's folder, and both remove it.
@@ -91,7 +94,7 @@ class _Job:
             [sys.executable, "-P", "-c", START, source, self._folder, *pinning],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            env=environment,
             # Out of reach of Ctrl-C, so that it can clear up when its input closes.
             start_new_session=True,
         )

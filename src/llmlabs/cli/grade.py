@@ -5,6 +5,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -38,11 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="grade this lab only, even if course.yaml does not list it; may be repeated",
     )
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument(
+    parser.add_argument(
         "--jobs", type=int, metavar="N", help="submissions to grade at once (default: the cores)"
     )
-    where.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="grade on this Dask cluster, a job for each thread"
+    )
     parser.add_argument("--fresh", action="store_true", help="reuse no earlier result")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_language(parser)
@@ -67,11 +69,12 @@ def run(args: argparse.Namespace) -> int:
         collect_source(args, course, book, console)
         secret = course_secret(args.workdir)
         runs = [LabRun(book, course, lab, secret, args.fresh) for lab in labs]
-        with _machines(args, say) as machines:
+        with _machines(args, say) as machines, ThreadPoolExecutor(1) as meanwhile:
+            points = meanwhile.submit(_points_of_labs_without_work, Grades(book, course, labs))
             for lab_run in runs:
                 with progress(console, lab_run.lab.id, len(lab_run.pending)) as advance:
                     lab_run.grade(machines, advance)
-        grades = Grades(book, course, labs)
+        grades = Grades(book, course, labs, points.result())
         summary = Summary(runs, grades, args.lang)
         entries = _hand_back(grades, summary, args.workdir / FEEDBACK, args.lang)
         if args.json:
@@ -97,6 +100,11 @@ def _machines(
     from llmlabs.batch.cluster import Cluster
 
     return Cluster(args.scheduler, say)
+
+
+def _points_of_labs_without_work(grades: Grades) -> dict[str, float]:
+    """No job will tell these, and collecting the tests takes as long as starting a job."""
+    return {lab.id: grades.max_score(lab) for lab in grades.labs if lab.id not in grades.begun}
 
 
 def _hand_back(
