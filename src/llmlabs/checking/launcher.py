@@ -132,7 +132,9 @@ class Launcher:
         channel, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(control, [b"start"], [theirs.fileno()])
-        pid = int(control.recv(32))
+        if not (answer := control.recv(32)):
+            raise OSError("the process that starts workers has ended. Is the disk or memory full?")
+        pid = int(answer)
 
         def end() -> None:
             channel.close()
