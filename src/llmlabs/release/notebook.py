@@ -18,7 +18,7 @@ _HOW = Text(
     "每补全一个 TODO，就运行它所在的单元格，再运行末尾的检查。"
     "执行 `python tasks.py submit` 之前，记得先保存笔记本。",
 )
-_CHECK = Text(
+CHECK_HEADING = Text(
     "## Check\n\nThis checks the functions as you last ran them. Add `--hint` for a hint.",
     "## 检查\n\n检查的是各个函数最近一次运行时的版本。在命令后加上 `--hint` 可以查看提示。",
 )
@@ -33,7 +33,7 @@ def lab_notebook(lab: Lab, language: Language) -> bytes:
             markdown_cell(_HOW(language)),
             code_cell(f"{check} --set-up"),
             *(code_cell(text) for _, text in split_source(lab, lab.stub(language))),
-            markdown_cell(_CHECK(language)),
+            markdown_cell(CHECK_HEADING(language)),
             code_cell(check),
         ]
     )

@@ -30,7 +30,7 @@ def publish(
     notebooks: bool = False,
 ) -> tuple[Manifest, Changes]:
     """Labs already released into `out` stay in it, so that a course can come out week by week."""
-    _refuse_private_folder(course, out.resolve(), workdir.resolve())
+    refuse_private_folder(course, out.resolve(), workdir.resolve())
     previous = Manifest.of(out)
     earlier = (
         [lab for name in previous.labs if (lab := course.all_labs.get(name))] if previous else []
@@ -51,24 +51,29 @@ def proved_files(
     course: Course, labs: Sequence[Lab], language: Language, workdir: Path, notebooks: bool = False
 ) -> Files:
     """What students may have of these labs. Raises Unsafe rather than return anything else."""
-    for lab in labs:
-        if not (record_is_current(lab) and lab.checkpoint_file.exists()):
-            with Grader(lab, course.settings.limits) as grader:
-                generate(grader)
+    refresh(course, labs)
     files = release_files(course, labs, language, notebooks)
-    faults = list(leaks(files, course.all_labs.values(), _secrets(workdir)))
+    faults = list(leaks(files, course.all_labs.values(), course_secrets(workdir)))
     if faults or (faults := list(filter(None, [failure_alone(files)]))):
         raise Unsafe("\n  - ".join(["Nothing was released.", *faults]))
     return files
 
 
-def _secrets(workdir: Path) -> list[str]:
+def refresh(course: Course, labs: Sequence[Lab]) -> None:
+    """Bring the generated files of these labs up to date."""
+    for lab in labs:
+        if not (record_is_current(lab) and lab.checkpoint_file.exists()):
+            with Grader(lab, course.settings.limits) as grader:
+                generate(grader)
+
+
+def course_secrets(workdir: Path) -> list[str]:
     stored = workdir / "secret"
     secrets = [stored.read_text(encoding="utf-8")] if stored.exists() else []
     return [*secrets, os.environ.get("LLMLABS_SECRET", "")]
 
 
-def _refuse_private_folder(course: Course, out: Path, workdir: Path) -> None:
+def refuse_private_folder(course: Course, out: Path, workdir: Path) -> None:
     holds_private = any(path.is_relative_to(out) for path in (course.root, workdir))
     sources = ("solutions", "graders", "assignments", "checkpoints", "src")
     if holds_private or (out / "solutions").exists():

@@ -24,7 +24,7 @@ from llmlabs.text import LANGUAGES, Language
 
 
 def run_cell(root: Path, argv: Sequence[str]) -> None:
-    course, self_check = _warm(root)
+    course, _ = _warm(root)
     parser = argparse.ArgumentParser(prog="check")
     parser.add_argument("lab", choices=course.all_labs)
     parser.add_argument("--set-up", action="store_true")
@@ -41,15 +41,21 @@ def run_cell(root: Path, argv: Sequence[str]) -> None:
         if advice := lab.missing_packages():
             print(advice(args.lang))
         return
-    files = {name: data for name, data in work_files(lab).items() if Path(name).stem != lab.id}
-    files[lab.notebook_file.name] = as_notebook(shell.history_manager.input_hist_parsed[1:])
-    result = self_check.check(lab, files)
-    if result.status == "graded":
-        # The kernel has shown each cell's errors already, and some of those cells are long gone.
-        result = replace(result, notes=[note for note in result.notes if note.location is None])
+    result = check_kernel(root, lab.id)
     _show(result, args.lang)
     if args.hint and (function := outline.first_to_fix(result)):
         print(*(line(args.lang) for line in next_hints(lab, function)), sep="\n")
+
+
+def check_kernel(root: Path, lab_id: str) -> Result:
+    course, self_check = _warm(root)
+    lab, history = course.lab(lab_id), get_ipython().history_manager.input_hist_parsed[1:]
+    files = {name: data for name, data in work_files(lab).items() if Path(name).stem != lab.id}
+    result = self_check.check(lab, files | {lab.notebook_file.name: as_notebook(history)})
+    if result.status != "graded":
+        return result
+    # The kernel has shown each cell's errors already, and some of those cells are long gone.
+    return replace(result, notes=[note for note in result.notes if note.location is None])
 
 
 def as_notebook(history: Sequence[str]) -> bytes:
