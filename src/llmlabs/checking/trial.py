@@ -133,9 +133,11 @@ class Trial:
             return Reply(error=raised("NotImplementedError", "NotImplementedError", "", None, ""))
         self._calls += 1
         try:
-            return self._solution.call(replace(call, seed=self._calls))
+            reply = self._solution.call(replace(call, seed=self._calls, watched=self._watched))
         except Unsendable:
             raise Accident("unsendable") from None
+        self.used_global_generator |= reply.used_global_generator
+        return reply
 
     def _swap_changes(self) -> None:
         """Undo what the student's code did to arguments; a second call does it again."""
