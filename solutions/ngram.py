@@ -93,7 +93,7 @@ def generate(
     dice = random.Random(seed)
     written = start
     for _ in range(max_len):
-        context = written[1 - n :] if n > 1 else ""
+        context = written[max(len(written) - (n - 1), 0) :]  # [-(n - 1):] would fail for n=1
         chosen = next_token(table, tuple(context), temperature, dice)
         if chosen is None:
             break

@@ -139,7 +139,9 @@ def test_merged_vocab_keeps_its_order(student, secret):
     for text in ("d a b _, h _, a b _, c c _, b a b e _", "c _, e a b _, a _"):
         vocab = secret.vocab(text)
         frequencies = list(vocab.values())
-        assert_same(list(student.merge_pair(vocab, symbols(secret("a b"))).values()), frequencies)
+        merged = student.merge_pair(vocab, symbols(secret("a b")))
+        assert_same(list(merged.values()), frequencies)
+        assert any(secret("ab") in word for word in merged)
 
 
 @pytest.mark.grades("merge_pair", points=0.25)
@@ -191,7 +193,7 @@ def test_single_pairs_are_not_merged(check_merges, secret, rand):
 def test_pairs_may_run_out(check_merges, secret):
     """Training stops when every word is a single symbol."""
     check_merges(secret.corpus(a=3, b=4), 5)
-    check_merges(secret.corpus(cd=3, c=1, d=2, cc=2), 40)
+    check_merges(secret.corpus(cd=3, d=2), 40)
 
 
 @pytest.mark.grades("train_bpe", points=0.25)

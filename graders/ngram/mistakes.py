@@ -284,6 +284,11 @@ def from_the_module(rng: Any, tokens: list[str], weights: list[float]) -> Any:
     return weighted_draw(random, tokens, weights)
 
 
+@mistake("rng-ignored", of="next_token")
+def own_generator(table: Model, prefix: Key, temperature: float = 1, rng: Any = random) -> Any:
+    return solution.next_token(table, prefix, temperature, random.Random())
+
+
 @mistake("token-in-a-list", of="next_token")
 def list_of_one(table: Model, prefix: Key, temperature: float = 1, rng: Any = random) -> Any:
     return choose(table, prefix, temperature, rng, draw=lambda r, *args: r.choices(*args))
@@ -343,6 +348,11 @@ def unseeded(seed: int) -> Callable[[], Any]:
 
 
 @mistake("seed-ignored", of="generate", step="seeded")
+def generator_not_passed(seed: int) -> Callable[[], Any]:
+    return lambda: random
+
+
+@mistake("seed-ignored", of="generate", step="seeded")
 def always_seed_zero(seed: int) -> Callable[[], Any]:
     return one_generator(0)
 
@@ -356,6 +366,11 @@ def seeds_the_module(seed: int) -> Callable[[], Any]:
 @mistake("reseeds-every-step", of="generate", step="seeded")
 def new_generator_each_time(seed: int) -> Callable[[], Any]:
     return lambda: random.Random(seed)
+
+
+@mistake("reseeds-every-step", of="generate")
+def module_seeded_each_time(*args: Any) -> Any:
+    return write(*args, seeded=lambda seed: lambda: seeds_the_module(seed)())
 
 
 @mistake("max-len-includes-start", of="generate", step="budget")

@@ -13,7 +13,7 @@ from llmlabs.testing import assert_draws, assert_same, call_unchanged, evaluate,
 from . import objects
 from .tables import added, chain, coin, forgiving, on_either_kind, table_of
 
-CHARACTERS = "今明天气心情很好不错我们去公园爬山春夏秋冬风花雪月BKQXbkqx479,。"
+CHARACTERS = "今明天气心情很好不错我们去公园爬山春夏秋冬风花雪月BKQXbkqx479"
 SPACES = " \t\n\r\u3000"
 RARER_SPACES = "\v\f\u00a0\u2003\u2028"
 
@@ -143,7 +143,7 @@ def test_negative_temperature_is_greedy(check_greedy, rand):
     check_greedy("bbceee", -rand.uniform(0.1, 0.9), "e")
 
 
-@pytest.mark.grades("next_token", points=0.5)
+@pytest.mark.grades("next_token", points=0.25)
 def test_ties_go_to_first_seen(check_greedy):
     """A tie goes to the first seen, not to the smallest, the largest or the last."""
     check_greedy("bddhhaaff", 0.0, "d")
@@ -161,7 +161,7 @@ def assert_sampled(draw, student, solution, weights, few, many):
 @pytest.fixture
 def check_draws(student, solution, secret, seed):
     def check(counts, *temperature):
-        followers = dict(zip(secret("dhaf"), counts, strict=False))
+        followers = dict(zip(secret("dhafbgce"), counts, strict=False))
         args = table_of(x=followers, y=secret("b")), ("x",), *temperature
 
         def draw(module, times):
@@ -178,7 +178,7 @@ def check_draws(student, solution, secret, seed):
 def test_draws_follow_the_counts(check_draws, rand):
     """At temperature 1, the default, draws follow the counts."""
     check_draws([1, rand.randint(5, 7), 1], 1.0)
-    check_draws([rand.randint(8, 10), 1, 2, 1])
+    check_draws([rand.randint(8, 10), 1, 2, 1, 1, 1, 2, 1])
 
 
 @pytest.mark.grades("next_token", points=0.5)
@@ -192,7 +192,7 @@ def test_low_temperature_sharpens(check_draws, rand):
 def test_high_temperature_flattens(check_draws, rand):
     """A temperature above 1 gives rare followers a better chance."""
     check_draws([1, rand.randint(25, 35), 2, 1], rand.uniform(2.3, 2.7))
-    check_draws([300, 1], rand.uniform(5, 7))
+    check_draws([40, 1], rand.uniform(6, 7))
 
 
 @pytest.mark.grades("next_token", points=0.5)
@@ -218,7 +218,7 @@ def test_any_start_is_kept(student, secret, seed):
 def test_context_slides_for_any_n(student, secret, seed):
     """For any n, the prefix is the last n-1 characters so far."""
     # In each loop, a shorter prefix would have two followers.
-    for n, loop in [(2, "abc"), (3, "abacd"), (5, "abcdabce")]:
+    for n, loop in [(2, "abc"), (3, "aba。d"), (5, "abcdabce")]:
         start, rest = secret(loop[: n - 1]), secret(loop * 3)[n - 1 :][:6]
         text = student.generate(chain(secret(loop * 2), n), start, n, 10, 1.0, seed)
         assert_same(added(text, start)[:6], rest)
@@ -274,8 +274,9 @@ def dice(secret):
 @pytest.mark.grades("generate", points=0.25)
 def test_generator_is_not_restarted(student, dice, seed):
     """One generator serves the whole text, so a prefix does not always get the same follower."""
-    texts = [student.generate(*dice, 2, 20, 1.0, each) for each in (seed, seed + 1000)]
-    assert all(len(set(text[-17:])) > 1 and set(text) <= {*dice[0][dice[1],]} for text in texts)
+    table, start = dice
+    text = student.generate(table, start, 2, 24, 1.0, seed)
+    assert len(set(text[-20:])) > 1 and set(text) <= set(table[start,])
 
 
 @pytest.mark.grades("generate", points=0.5)
@@ -293,7 +294,7 @@ def test_one_generator_per_call(student, dice, seed):
 def test_default_arguments(student, secret, dice):
     """The defaults are n=2, 20 characters, temperature 1 and seed 0."""
     lopsided = coin(*secret("ab"), (1, 12)), secret("b")
-    for args in (dice, lopsided):
-        text = student.generate(*args)
-        assert len(text) > 15
-        assert_same(text, student.generate(*args, 2, 20, 1.0, 0))
+    for table, start in (dice, lopsided):
+        text = student.generate(table, start)
+        assert len(text) > 15 and set(text) <= set(table[start,])
+        assert_same(text, student.generate(table, start, 2, 20, 1.0, 0))

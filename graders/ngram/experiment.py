@@ -1,0 +1,125 @@
+"""What a longer context buys, and what it costs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from llmlabs import Options, Text
+from llmlabs.pictures import Block, Heading, Label, Lines, Paragraph, Question, Table
+
+CORPUS = (
+    "今天天气很好 今天天气不错 今天心情很好 明天天气很好 明天天气不错 明天心情不错 "
+    "天气很好我们去公园 天气不错我们去爬山 心情很好我们去公园 心情不错我们去爬山"
+)
+SIZES = range(2, 8)
+UNSEEN_START = "昨天天气很"
+
+
+def run(lab: Any, options: Options) -> Iterator[Block]:
+    tokens = list(lab.tokenize(CORPUS))
+    tables = {n: lab.train(list(tokens), n) for n in SIZES}
+    yield from sparsity(tables)
+    yield from recital(lab, tables, "".join(tokens))
+    yield from unseen_start(lab, tables)
+
+
+def sparsity(tables: dict[int, Any]) -> Iterator[Block]:
+    yield Heading(Text("A longer context, fewer choices", "上下文越长，选择越少"))
+    yield Question(
+        Text(
+            "With n=2, a little over half of the prefixes have only one follower. And with n=7?",
+            "n=2 时，略多于一半的前缀只有一个后继。n=7 时呢？",
+        ),
+        [
+            Text("hardly any", "几乎没有"),
+            Text("about half", "大约一半"),
+            Text("nearly all", "几乎全部"),
+        ],
+        answer=2,
+    )
+    rows: list[list[Label]] = []
+    shares = []
+    for n, table in tables.items():
+        forced = sum(len(followers) == 1 for followers in table.values())
+        shares.append(forced / max(len(table), 1))
+        rows.append([str(n), str(len(table)), str(forced), f"{shares[-1]:.0%}"])
+    share = Text("share", "占比")
+    header: list[Label] = [
+        "n",
+        Text("prefixes", "前缀数"),
+        Text("with one follower", "只有一个后继的"),
+    ]
+    yield Table(Text("The table as n grows", "n 增大时表的变化"), [*header, share], rows)
+    title = Text("Prefixes that leave no choice", "别无选择的前缀")
+    yield Lines(title, "n", [*map(float, tables)], [(share, shares)])
+    yield Paragraph(
+        Text(
+            "This is sparsity. Each step in n multiplies the possible prefixes by the number of"
+            " different characters, but the text stays the same size. Soon most prefixes have been"
+            " seen once, and all the others never.",
+            "这就是数据稀疏。n 每增加 1，可能的前缀数就要乘上不同字的个数，而文本还是那么多。"
+            "很快，见过的前缀大多只见过一次，其余的则从未见过。",
+        )
+    )
+
+
+def longest_copy(text: str, corpus: str) -> int:
+    spans = ((a, b) for a in range(len(text)) for b in range(a, len(text) + 1))
+    return max((b - a for a, b in spans if text[a:b] in corpus), default=0)
+
+
+def recital(lab: Any, tables: dict[int, Any], corpus: str) -> Iterator[Block]:
+    yield Heading(Text("Writing or reciting?", "是写作还是背诵？"))
+    yield Question(
+        Text(
+            "With a larger n the text reads better. Where does it come from?",
+            "n 越大，文本读起来越通顺。这些文字是哪儿来的？",
+        ),
+        [
+            Text("the model makes new sentences", "模型造出了新句子"),
+            Text("the model copies the corpus", "模型在照抄语料"),
+        ],
+        answer=1,
+    )
+    rows: list[list[Label]] = []
+    for n, table in tables.items():
+        texts = [lab.generate(table, corpus[:6], n, 18, 1.0, seed) for seed in range(50)]
+        copied = sum(longest_copy(text, corpus) for text in texts) / len(texts)
+        rows.append([str(n), texts[1], f"{copied:.0f}"])
+    header: list[Label] = ["n", Text("one text", "其中一段"), Text("longest copy", "最长照抄")]
+    title = Text(
+        "50 texts of up to 24 characters, and their longest stretch from the corpus, on average",
+        "各生成 50 段至多 24 个字的文本，统计其中与语料相同的最长片段的平均字数",
+    )
+    yield Table(title, header, rows)
+
+
+def unseen_start(lab: Any, tables: dict[int, Any]) -> Iterator[Block]:
+    yield Heading(Text("One new character", "只换一个字"))
+    yield Question(
+        Text(
+            "The corpus speaks of 今天 (today) and 明天 (tomorrow), but never of 昨天 (yesterday)."
+            f" How does the model with n=6 go on from {UNSEEN_START}?",
+            f"语料里有“今天”和“明天”，却没有“昨天”。n=6 的模型会怎样续写“{UNSEEN_START}”？",
+        ),
+        [
+            Text("with 好, as for today", "和“今天”一样，接“好”"),
+            Text("with a random character", "随机接一个字"),
+            Text("not at all", "什么也写不出来"),
+        ],
+        answer=2,
+    )
+    rows: list[list[Label]] = []
+    for n in range(2, len(UNSEEN_START) + 2):
+        more = lab.generate(tables[n], UNSEEN_START, n, 6, 0.0, 0).removeprefix(UNSEEN_START)
+        rows.append([str(n), UNSEEN_START[1 - n :], more or Text("(nothing)", "（无）")])
+    header: list[Label] = ["n", Text("what it sees", "看到的前缀"), Text("what it adds", "续写")]
+    yield Table(Text(f"Going on from {UNSEEN_START}", f"续写“{UNSEEN_START}”"), header, rows)
+    yield Paragraph(
+        Text(
+            "To a table, two prefixes are either identical or unrelated, so the model that sees"
+            " the most can say the least. Neural models turn tokens into vectors, where 昨天 can"
+            " lie close to 今天 and share what was learned about it.",
+            "在表看来，两个前缀要么完全相同，要么毫无关系，所以看得最多的模型反而最说不出话。"
+            "神经网络模型把 token 变成向量，“昨天”可以紧挨着“今天”，从而共用学到的知识。",
+        )
+    )

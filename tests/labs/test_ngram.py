@@ -1,0 +1,214 @@
+"""The ngram lab's figures, and its graders on code written the way students write it."""
+
+import math
+from xml.etree import ElementTree
+
+import pytest
+
+from llmlabs import Options
+from llmlabs.checking.local import load_locally
+from llmlabs.pictures import Table
+
+PROGRAM = """
+import random
+from collections import Counter, defaultdict
+
+def tokenize(text):
+    return list("".join(text.split()))
+
+def train(tokens, n=2):
+    model = defaultdict(Counter)
+    for i in range(len(tokens) - n + 1):
+        model[tuple(tokens[i:i + n - 1])][tokens[i + n - 1]] += 1
+    return model
+
+def next_token(table, prefix, temperature=1.0, rng=random):
+    if prefix not in table: return None
+    c = table[prefix]
+    if temperature <= 0: return c.most_common(1)[0][0]
+    w = [k ** (1 / temperature) for k in c.values()]
+    return rng.choices(list(c), weights=w)[0]
+
+def generate(table, start, n=2, max_len=20, temperature=1.0, seed=0):
+    rng = random.Random(seed)
+    out = list(start)
+    for _ in range(max_len):
+        t = next_token(table, tuple(out[-(n - 1):]), temperature, rng)
+        if t is None: break
+        out.append(t)
+    return "".join(out)
+"""
+
+DRAW = "rng.choices(list(c), weights=w)[0]"
+POWER = "k ** (1 / temperature)"
+PREFIX = "tuple(out[-(n - 1):])"
+KNOWN = "if prefix not in table: return None"
+INVERTED = f"{POWER} => k ** temperature"
+NO_ZERO = "if temperature <= 0: return c.most_common(1)[0][0] => pass"
+RNG_NOT_PASSED = "temperature, rng) => temperature)"
+RACE = f"{DRAW} => min(zip(c, w), key=lambda cw: rng.expovariate(cw[1]))[0]"
+CATCHES_KEY_ERROR = f"{KNOWN} => try: table[prefix]\n    except KeyError: return None"
+
+NAMED = [
+    (['"".join(text.split()) => text.replace(" ", "").replace("\\n", "")'], "keeps-whitespace"),
+    (['"".join(text.split()) => text.strip()'], "keeps-whitespace"),
+    (['"".join(text.split()) => text.split()'], "splits-words"),
+    (["len(tokens) - n + 1 => len(tokens) - n"], "drops-last-window"),
+    (["- n + 1) => - n)", "n - 1])][tokens[i + n - 1] => n])][tokens[i + n]"], "prefix-too-long"),
+    (['tuple(tokens[ => "".join(tokens['], "string-prefix"),
+    ([f'{PREFIX} => "".join(out[-(n - 1):])'], "string-prefix"),
+    ([INVERTED], "temperature-inverted"),
+    ([INVERTED, RACE], "temperature-inverted"),
+    ([f"{POWER} => k ** 1 / temperature"], "temperature-ignored"),
+    (["temperature, rng) => rng=rng)"], "temperature-ignored"),
+    ([f"{DRAW} => rng.choice(sorted(c))"], "uniform-choice"),
+    ([NO_ZERO], "zero-temperature-crash"),
+    ([f"{KNOWN} => pass"], "unknown-prefix-crash"),
+    (["if t is None: break => pass"], "unknown-prefix-crash"),
+    ([f"{KNOWN} => if not table[prefix]: return None"], "unknown-prefix-added"),
+    (["c.most_common(1)[0][0] => max((v, k) for k, v in c.items())[1]"], "tie-break"),
+    (["rng.choices => random.choices"], "rng-ignored"),
+    ([RNG_NOT_PASSED], "seed-ignored"),
+    (["Random(seed) => Random(42)"], "seed-ignored"),
+    (["rng = random.Random(seed) => random.seed(seed)", RNG_NOT_PASSED], "global-seed"),
+    (["temperature, rng) => temperature, random.Random(seed))"], "reseeds-every-step"),
+    ([f"{PREFIX} => tuple(start[-(n - 1):])"], "context-not-sliding"),
+    (["for _ in range(max_len) => while len(out) < max_len"], "max-len-includes-start"),
+    (['"".join(out) => "".join(out[len(start):])'], "drops-start"),
+    (
+        [INVERTED, "temperature <= 0 => temperature == 0"],
+        "temperature-inverted negative-temperature",
+    ),
+    ([f"{POWER} => k / temperature", NO_ZERO], "temperature-ignored zero-temperature-crash"),
+    ([INVERTED, RNG_NOT_PASSED], "temperature-inverted seed-ignored"),
+]
+
+UNLISTED = [
+    ("tokenize", '"".join(text.split()) => dict.fromkeys("".join(text.split()))'),
+    ("train", "tokens, n=2 => tokens, n=3"),
+    ("next_token", f"{POWER} => (k + 1) ** (1 / temperature)"),
+    ("next_token", f"{POWER} => int({POWER})"),
+    ("next_token", "temperature <= 0 => temperature < 0.1"),
+    ("next_token", CATCHES_KEY_ERROR),  # Its own table is a defaultdict, which never raises it.
+    ("generate", "temperature, rng) => temperature / 2, rng)"),
+    ("generate", "out = list(start) => out = list(start[-(n - 1):])"),
+]
+
+
+def graded(grade, *edits):
+    """The result of PROGRAM after each `old => new`."""
+    source = PROGRAM
+    for old, new in (edit.split(" => ") for edit in edits):
+        assert source.count(old) == 1
+        source = source.replace(old, new)
+    return grade("ngram", source)
+
+
+def lost(result):
+    return {check.function for check in result.checks if check.score < check.max_score}
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [],
+        [CATCHES_KEY_ERROR, "return model => return dict(model)"],
+        ["    rng = random.Random(seed) =>     rng = random.Random(); rng.seed(seed)"],
+    ],
+)
+def test_right_program_earns_full_marks(grade, edits):
+    assert graded(grade, *edits).score == 20
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        RACE,
+        f"{DRAW} => rng.choices(list(c)[::-1], w[::-1])[0]",
+        "out.append(t) => out.append(t); rng.random()",
+    ],
+)
+def test_another_way_to_draw_loses_only_the_checkpoint(grade, edit):
+    result = graded(grade, edit)
+    assert (result.score, lost(result), result.mistakes) == (18, {None}, [])
+    assert "rng.choices" in result.checkpoint[0].text.en
+
+
+@pytest.mark.parametrize(("edits", "slugs"), NAMED, ids=[slugs for _, slugs in NAMED])
+def test_mistake_is_named(grade, edits, slugs):
+    result = graded(grade, *edits)
+    assert sorted(m.id.removeprefix("ngram/") for m in result.mistakes) == sorted(slugs.split())
+    assert lost(result) - {None} == {f.name for f in result.functions if f.mistakes}
+    assert any(c.score < c.max_score for c in result.checks if c.function and not c.hidden)
+
+
+@pytest.mark.parametrize(("function", "edit"), UNLISTED)
+def test_unlisted_mistake_costs_points_and_gets_no_name(grade, function, edit):
+    result = graded(grade, edit)
+    assert (lost(result) - {None}, result.mistakes) == ({function}, [])
+
+
+@pytest.mark.parametrize("value", ["first", "rest[0]", "'abcdefgh' * 3"])
+def test_an_argument_or_a_constant_earns_nothing(grade, course, value):
+    functions = course.lab("ngram").functions
+    source = "".join(f"def {name}(first, *rest): return {value}\n" for name in functions)
+    assert grade("ngram", source).score == 0
+
+
+@pytest.fixture(scope="module")
+def ngram(course):
+    return load_locally(course.lab("ngram"), solution=True)
+
+
+def test_checkpoint_figures(course):
+    assert course.lab("ngram").checkpoint_file.read_text(encoding="utf-8").splitlines() == [
+        "72 characters",
+        "after 天: 天 4, 气 6, 心 2",
+        "n=2: 17 prefixes",
+        "  greedy  天气很好明天气很好明天气很",
+        "  sampled 天天天气很好明天气很好今天",
+        "n=3: 28 prefixes",
+        "  greedy  今天天气很好明天天气很好明天",
+        "  sampled 今天天气不错天气很好今天天气",
+    ]
+
+
+def test_experiment_figures(course, ngram):
+    experiment = course.lab("ngram").module("experiment")
+    assert experiment.CORPUS.split() == ngram.CORPUS.split()
+    blocks = experiment.run(ngram, Options(course.root, ""))
+    sparsity, recital, unseen = (block.rows for block in blocks if isinstance(block, Table))
+    assert [" ".join(row) for row in sparsity] == [
+        "2 17 10 59%", "3 28 20 71%", "4 39 31 79%", "5 49 42 86%", "6 58 54 93%", "7 62 60 97%",
+    ]  # fmt: skip
+    copied = [int(row[-1]) for row in recital]
+    assert copied == sorted(copied) and copied[-1] > 2 * copied[0]
+    assert [row[-1][0] for row in unseen[:-1]] == ["好"] * 4
+    assert (unseen[-1][:2], unseen[-1][-1].en) == (["6", "昨天天气很"], "(nothing)")
+
+
+def test_figure_shows_the_chances_after_tian(course, ngram):
+    table = ngram.train(ngram.tokenize(ngram.CORPUS))
+    counts, expected = table["天",], []
+    for token, count in counts.items():
+        chances = [token == ngram.next_token(table, ("天",), 0)]
+        chances += [count**p / math.fsum(c**p for c in counts.values()) for p in (2, 1, 0.5)]
+        expected.append([token, f"× {count}", *(f"{chance:.0%}" for chance in chances)])
+    figure = ElementTree.parse(course.lab("ngram").assignment / "followers.svg")
+    assert [list(row.itertext()) for row in figure.iterfind("{*}g")] == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "possible"),
+    [("en", f"{5000**3 // 10**9} billion"), ("zh", f"{5000**3 // 10**8} 亿")],
+)
+def test_numbers_in_the_handout(course, ngram, language, possible):
+    handout = course.lab("ngram").handout(language).read_text(encoding="utf-8")
+    tokens = ngram.tokenize(ngram.CORPUS)
+    squares = [count**2 for count in ngram.train(tokens)["天",].values()]
+    facts = [possible, *(f"{x}" for x in (*squares, sum(squares))), f"{36 / sum(squares):.0%}"]
+    for table in (ngram.train(tokens, 2), ngram.train(tokens, 7)):
+        facts.append(f"{sum(len(row) == 1 for row in table.values()) / len(table):.0%}")
+    greedy = ngram.generate(ngram.train(tokens), "天", 2, 14, 0)
+    assert greedy == greedy[:5] * 3 and "天天天" not in "".join(tokens)
+    assert [fact for fact in (*facts, greedy[:5]) if fact not in handout] == []
