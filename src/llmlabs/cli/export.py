@@ -29,6 +29,11 @@ FORMATS = {
     "moodle": Format("moodle", "moodle.csv", "Moodle's grading worksheet, filled in"),
     "feedback": Format("feedback", "feedback.zip", "a zip with a page for each student"),
     "similarity": Format("similarity", "similarity", "a folder for JPlag or MOSS"),
+    "gradescope": Format("gradescope", "autograder.zip", "an autograder for Gradescope"),
+    "classroom50": Format("classroom50", "classroom50", "the visible tests, for Classroom 50"),
+    "nbgrader": Format("nbgrader", "nbgrader", "a course folder for nbgrader"),
+    "nbgrader-grades": Format("nbgrader_grades", "nbgrader", "scores, into nbgrader's gradebook"),
+    "workflow": Format("workflow", "grade.yml", "a GitHub Actions workflow that grades the class"),
 }
 
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from llmlabs.course.course import SETTINGS_FILE
+from llmlabs.course.course import SETTINGS_FILE, Course
 from llmlabs.errors import InputError
 from llmlabs.release.kit import SHIPPED, TEMPLATES, Files, kit_files, tree
+from llmlabs.release.workflow import WORKFLOW, grading_workflow
 
 
 def course_files(root: Path) -> Files:
@@ -18,6 +19,7 @@ def course_files(root: Path) -> Files:
 
 def init(folder: Path) -> None:
     files = course_files(SHIPPED)
+    files[WORKFLOW] = grading_workflow(Course(SHIPPED))
     if taken := [name for name in files if (folder / name).exists()]:
         raise InputError(f"{folder / taken[0]} exists already. Choose a new or empty folder.")
     if not (folder / "README.md").exists():

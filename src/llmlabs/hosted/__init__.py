@@ -1,0 +1,1 @@
+"""What runs on another system, inside a bundle that `export` has made for it."""
