@@ -1,0 +1,202 @@
+"""A real chat model, run by the student's functions."""
+
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from llmlabs import Options, Text
+from llmlabs.course.course import Course
+from llmlabs.errors import InputError
+from llmlabs.pictures import Block, Code, Grid, Heading, Paragraph, Question, Table
+
+from .pretrained import DEFAULT_MODEL, Tokenizer, fetch, read_model
+
+QUESTION = "What is the capital of France?"
+# Nothing here can be guessed the first time, and everything the second.
+REPEATING = "So red fox blue owl green cat red fox blue owl"
+MAX_PROMPT_TOKENS = 1000
+REPLY_TOKENS = 80
+SHORT_REPLY_TOKENS = 16
+
+Model = dict[str, Any]
+
+
+def run(lab: Any, options: Options) -> Iterator[Block]:
+    # The course's own model need not be a LLaMA, so only `--model` replaces the default.
+    is_chosen = options.model != Course(options.root).settings.model
+    name = options.model if is_chosen else DEFAULT_MODEL
+    yield Heading(Text("Your code, real weights", "你的代码，真实的权重"))
+    yield Paragraph(
+        Text(
+            f"Loading {name}. A model from the Hub is downloaded once.",
+            f"正在加载 {name}。来自 Hub 的模型只需下载一次。",
+        )
+    )
+    folder = fetch(name)
+    tokenizer, question = Tokenizer(folder), options.text or QUESTION
+    prompt = tokenizer.chat_prompt(question)
+    if len(prompt) > MAX_PROMPT_TOKENS:
+        raise InputError(
+            Text(
+                f"The prompt has {len(prompt):,} tokens, and the limit is {MAX_PROMPT_TOKENS:,}.",
+                f"提示词有 {len(prompt):,} 个 token，上限是 {MAX_PROMPT_TOKENS:,} 个。",
+            )
+        )
+    model = read_model(folder)
+    yield from match_precision(lab, model)
+    yield from chat(lab, model, tokenizer, question)
+    # Someone who came to chat has seen the rest.
+    if options.text is None:
+        yield from cache_pays(lab, model, prompt)
+        yield from wrong_pairs(lab, model, tokenizer, prompt)
+    yield from trained_heads(lab, model, tokenizer)
+
+
+def match_precision(lab: Any, model: Model) -> Iterator[Block]:
+    """For a float64 x, numpy would convert every weight again at every token. Do it once."""
+    x, _ = lab.decoder_block(model["embedding"][[0]], model["layers"][0])
+    if np.asarray(x).dtype == np.float32:
+        return
+    model["W_out"] = model["W_out"].astype(np.float64)
+    for layer in model["layers"]:
+        layer |= {key: W.astype(np.float64) for key, W in layer.items() if key.startswith("W")}
+    yield Paragraph(
+        Text(
+            "Your `decoder_block` turns float32 into float64. That is correct, but it takes twice"
+            " the memory and is slower. The handout's pitfalls say how to avoid it.",
+            "你的 `decoder_block` 把 float32 变成了 float64。结果没有错，但内存翻倍，速度也更慢。"
+            "避免的办法见讲义的“常见陷阱”。",
+        )
+    )
+
+
+def chat(lab: Any, model: Model, tokenizer: Tokenizer, question: str) -> Iterator[Block]:
+    prompt, rng = tokenizer.chat_prompt(question), random.Random(0)
+    yield Code(question, Text("you", "你"))
+    reply = lab.generate(model, list(prompt), REPLY_TOKENS, tokenizer.stop)
+    yield Code(as_text(tokenizer, reply, REPLY_TOKENS), Text("greedy", "贪心"))
+
+    def sampled(logits: Any) -> Any:
+        return lab.choose_token(np.asarray(logits), 1.2, 0.9, rng)
+
+    reply = lab.generate(model, list(prompt), SHORT_REPLY_TOKENS, tokenizer.stop, sampled)
+    title = Text("temperature 1.2, top-p 0.9", "温度 1.2，top-p 0.9")
+    yield Code(as_text(tokenizer, reply, SHORT_REPLY_TOKENS), title)
+
+
+def as_text(tokenizer: Tokenizer, reply: Any, limit: int) -> str:
+    return tokenizer.decode(reply) + " …" * (len(reply) == limit)
+
+
+def cache_pays(lab: Any, model: Model, prompt: list[int]) -> Iterator[Block]:
+    yield Heading(Text("What the cache saves", "缓存省下了什么"))
+    yield Question(
+        Text(
+            "Does the cache change the next token's logits?",
+            "缓存会改变下一个 token 的 logits 吗？",
+        ),
+        [
+            Text("yes, a little is forgotten", "会，有些信息丢了"),
+            Text("only by rounding", "只差舍入误差"),
+        ],
+        answer=1,
+    )
+    _, caches = lab.forward(model, prompt[:-1])
+    ways = [
+        (Text("no cache", "不用缓存"), prompt, None),
+        (Text("with the cache", "使用缓存"), prompt[-1:], caches),
+    ]
+    rows: list[list[Text | str]] = []
+    last_logits = []
+    for label, tokens, past in ways:
+        started = time.perf_counter()
+        last_logits.append(np.asarray(lab.forward(model, list(tokens), past)[0])[-1])
+        rows.append([label, str(len(tokens)), f"{time.perf_counter() - started:.3f}"])
+    header: list[Text | str] = ["", Text("tokens fed", "输入的 token 数"), Text("seconds", "秒")]
+    yield Table(Text("One more token", "再生成一个 token"), header, rows)
+    gap = np.abs(last_logits[0] - last_logits[1]).max()
+    yield Paragraph(
+        Text(f"The logits differ by at most {gap:.0e}.", f"两组 logits 最多相差 {gap:.0e}。")
+    )
+
+
+def wrong_pairs(lab: Any, model: Model, tokenizer: Tokenizer, prompt: list[int]) -> Iterator[Block]:
+    yield Heading(Text("One convention wrong", "只弄错一个约定"))
+    yield Question(
+        Text(
+            "Suppose that `rotate` paired neighbouring columns, not halves. What would happen?",
+            "假如 `rotate` 配对的是相邻两列，而不是前后两半，会怎么样？",
+        ),
+        [
+            Text("an error about shapes", "报形状错误"),
+            Text("the same reply", "回答不变"),
+            Text("no error, and a worse reply", "不报错，但回答变差了"),
+        ],
+        answer=2,
+    )
+
+    def neighbours_into_halves(W: Any, heads: int) -> Any:
+        return W.reshape(len(W), heads, -1, 2).swapaxes(2, 3).reshape(W.shape)
+
+    layers = [
+        layer
+        | {"Wq": neighbours_into_halves(layer["Wq"], layer["heads"])}
+        | {"Wk": neighbours_into_halves(layer["Wk"], layer["kv_heads"])}
+        for layer in model["layers"]
+    ]
+    broken = model | {"layers": layers}
+    reply = lab.generate(broken, list(prompt), SHORT_REPLY_TOKENS, tokenizer.stop)
+    yield Code(as_text(tokenizer, reply, SHORT_REPLY_TOKENS), Text("neighbours", "相邻配对"))
+
+
+def attention_weights(lab: Any, model: Model, tokens: list[int]) -> Any:
+    """Every head's weights: (layers, heads, n, n)."""
+    x, found = model["embedding"][tokens], []
+    for layer in model["layers"]:
+        # A block keeps its queries to itself. With Wq as its Wk, it caches them as keys.
+        revealing = layer | {"Wk": layer["Wq"], "Wv": layer["Wq"], "kv_heads": layer["heads"]}
+        queries = lab.decoder_block(np.array(x), revealing)[1][0]
+        x, cache = lab.decoder_block(np.array(x), layer)
+        arrays = map(np.asarray, (queries, *cache, lab.cache_mask(len(tokens), 0)))
+        found.append(lab.grouped_attention(*arrays)[1])
+    return np.array(found)
+
+
+def trained_heads(lab: Any, model: Model, tokenizer: Tokenizer) -> Iterator[Block]:
+    yield Heading(Text("What trained heads look at", "训练过的注意力头在看什么"))
+    yield Question(
+        Text(
+            f"In `{REPEATING}`, where should the second `fox` look, to predict the next word?",
+            f"在 `{REPEATING}` 中，第二个 `fox` 要预测下一个词，最该看哪里？",
+        ),
+        [Text("the first fox", "第一个 fox"), Text("the first blue", "第一个 blue"), "cat"],
+        answer=1,
+    )
+    tokens = tokenizer.encode(REPEATING)
+    weights, ids = attention_weights(lab, model, tokens), np.array(tokens)
+    words = [tokenizer.decode([token]).strip() for token in tokens]
+    after_a_copy = np.zeros((len(ids), len(ids)))
+    after_a_copy[:, 1:] = np.tril(ids[:, None] == ids[:-1], -1)
+    habits = [
+        (Text("the token before", "前一个 token"), np.eye(len(ids), k=-1)),
+        (Text("what followed last time", "上一次跟在它后面的词"), after_a_copy),
+    ]
+    for habit, pattern in habits:
+        fit = (weights * pattern).sum(axis=(2, 3))
+        layer, head = np.unravel_index(fit.argmax(), fit.shape)
+        title = Text(
+            f"Layer {layer}, head {head} looks most at {habit.en}",
+            f"第 {layer} 层第 {head} 个头最关注{habit.zh}",
+        )
+        yield Grid(title, weights[layer, head].tolist(), words, words)
+    yield Paragraph(
+        Text(
+            "Each row looks at the columns. These habits were not programmed, but learned."
+            " A head with nothing to find usually rests its weight on the first token.",
+            "每一行是一个 token 对各列的注意力。这些习惯不是谁写进去的，而是训练出来的。"
+            "没什么可找的时候，注意力头通常会把权重放在第一个 token 上。",
+        )
+    )

@@ -1,0 +1,1 @@
+uses: [attention, blocks, sampling_lab]

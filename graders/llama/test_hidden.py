@@ -1,0 +1,226 @@
+import random
+
+import numpy as np
+import pytest
+
+from llmlabs.testing import assert_draws, assert_same, repeat
+
+from .choosers import scripted
+from .objects import tiny_layer, tiny_model
+
+# Loose enough for an answer that computes in float32.
+ATOL = 1e-4
+
+
+def agree(student, solution, name, *args):
+    expected = getattr(solution, name)(*args)
+    assert_same(getattr(student, name)(*args), expected, atol=ATOL)
+
+
+def seed(rng):
+    return int(rng.integers(10**9))
+
+
+def random_cache(rng, kv_heads, past, d=4):
+    return rng.normal(size=(kv_heads, past, d)), rng.normal(size=(kv_heads, past, d))
+
+
+@pytest.mark.grades("rotate", points=0.75)
+def test_rotation_any_width(student, solution, rng):
+    """Columns half a row apart turn together, at any width."""
+    for shape in ((3, 2), (5, 6), (20, 16)):
+        agree(student, solution, "rotate", rng.normal(size=shape))
+
+
+@pytest.mark.grades("rotate", points=0.25)
+def test_rotation_of_heads(student, solution, rng):
+    """Positions run along the rows of each head."""
+    for shape in ((3, 3, 4), (2, 5, 8)):
+        agree(student, solution, "rotate", rng.normal(size=shape))
+
+
+@pytest.mark.grades("rotate", points=0.25)
+def test_rotation_from_start(student, solution, rng):
+    """Positions are counted from `start`."""
+    for n in (1, 3):
+        agree(student, solution, "rotate", rng.normal(size=(n, 8)), int(rng.integers(5, 40)))
+
+
+@pytest.mark.grades("rotate", points=0.25)
+def test_rotation_any_base(student, solution, rng):
+    """The angles follow `base`."""
+    agree(student, solution, "rotate", rng.normal(size=(5, 8)), 0, rng.uniform(20, 200))
+
+
+@pytest.mark.grades("cache_mask", points=0.25)
+def test_mask_without_past(student, solution, rand):
+    """With no past, the mask is the causal one."""
+    for new in (1, rand.randint(3, 9)):
+        agree(student, solution, "cache_mask", new, 0)
+
+
+@pytest.mark.grades("cache_mask", points=0.5)
+def test_mask_after_any_past(student, solution, rand):
+    """The diagonal is shifted by the number of past tokens."""
+    for new, past in ((1, rand.randint(2, 9)), (3, rand.randint(5, 9)), (rand.randint(5, 9), 3)):
+        agree(student, solution, "cache_mask", new, past)
+
+
+def random_heads(rng, heads, kv_heads, m, n):
+    return rng.normal(size=(heads, m, 5)), *random_cache(rng, kv_heads, n, 5)
+
+
+@pytest.mark.grades("grouped_attention", points=0.5)
+def test_one_or_all_heads_shared(student, solution, rng):
+    """Query heads may all have their own keys, or all share one head."""
+    for kv_heads in (3, 1):
+        agree(student, solution, "grouped_attention", *random_heads(rng, 3, kv_heads, 2, 4))
+
+
+@pytest.mark.grades("grouped_attention", points=0.75)
+def test_groups_are_neighbours(student, solution, rng):
+    """Each key-value head serves a run of neighbouring query heads."""
+    for kv_heads in (2, 3):
+        agree(student, solution, "grouped_attention", *random_heads(rng, 6, kv_heads, 3, 3))
+
+
+@pytest.mark.grades("grouped_attention", points=0.25)
+def test_mask_reaches_every_head(student, solution, rng):
+    """Any mask holds in every head."""
+    mask = rng.permuted(np.tile([True, True, False, False], (3, 1)), axis=1)
+    agree(student, solution, "grouped_attention", *random_heads(rng, 3, 1, 3, 4), mask)
+
+
+@pytest.mark.grades("self_attention", points=0.75)
+def test_output_for_a_prompt(student, solution, rng):
+    """A prompt is projected, rotated, masked and mixed, for any number of heads."""
+    for n, heads, kv_heads, d in ((4, 6, 2, 4), (3, 2, 2, 6)):
+        args = rng.normal(size=(n, heads * d)), tiny_layer(seed(rng), heads, kv_heads, d)
+        output, _ = student.self_attention(*args)
+        assert_same(output, solution.self_attention(*args)[0], atol=ATOL)
+
+
+@pytest.mark.grades("self_attention", points=0.5)
+def test_cache_holds_rotated_keys(student, solution, rng):
+    """The cache holds rotated keys and plain values, once for each key-value head."""
+    args = rng.normal(size=(3, 16)), tiny_layer(seed(rng))
+    _, cache = student.self_attention(*args)
+    assert_same(cache, solution.self_attention(*args)[1], atol=ATOL)
+
+
+@pytest.mark.grades("self_attention", points=0.5)
+def test_one_token_after_cache(student, solution, rng):
+    """One new token takes the next position, sees the cache and extends it."""
+    x, layer = rng.normal(size=(1, 16)), tiny_layer(seed(rng))
+    agree(student, solution, "self_attention", x, layer, random_cache(rng, 2, 5))
+
+
+@pytest.mark.grades("self_attention", points=0.5)
+def test_several_tokens_after_cache(student, solution, rng):
+    """Several new tokens see the cache, and each other causally."""
+    x, layer = rng.normal(size=(3, 12)), tiny_layer(seed(rng), 2, 1, 6)
+    agree(student, solution, "self_attention", x, layer, random_cache(rng, 1, 2, 6))
+
+
+@pytest.mark.grades("gated_feed_forward", points=1)
+def test_gate_any_size(student, solution, rng):
+    """The gated part is right at any size."""
+    for n, width, hidden in ((4, 4, 4), (3, 5, 9)):
+        shapes = (n, width), (width, hidden), (width, hidden), (hidden, width)
+        agree(student, solution, "gated_feed_forward", *(rng.normal(size=s) for s in shapes))
+
+
+@pytest.mark.grades("decoder_block", points=1)
+def test_block_on_a_prompt(student, solution, rng):
+    """Both parts are pre-norm residuals, each with its own gain and the layer's eps."""
+    agree(student, solution, "decoder_block", rng.normal(size=(3, 16)), tiny_layer(seed(rng)))
+
+
+@pytest.mark.grades("decoder_block", points=0.5)
+def test_block_after_cache(student, solution, rng):
+    """The cache goes to attention, and the longer one comes back."""
+    x, layer = rng.normal(size=(2, 8)), tiny_layer(seed(rng), 2, 1)
+    agree(student, solution, "decoder_block", x, layer, random_cache(rng, 1, 3))
+
+
+@pytest.mark.grades("forward", points=0.75)
+def test_logits_for_a_prompt(student, solution, rng):
+    """Every token gets its logits, through all layers and the final norm."""
+    for depth, heads, kv_heads in ((1, 4, 2), (3, 2, 1)):
+        tokens = rng.permutation(12)[:3].tolist()
+        args = tiny_model(seed(rng), depth, heads, kv_heads), [*tokens, tokens[0]]
+        logits, _ = student.forward(*args)
+        assert_same(logits, solution.forward(*args)[0], atol=ATOL)
+
+
+@pytest.mark.grades("forward", points=0.5)
+def test_each_layer_has_its_cache(student, solution, rng):
+    """Each layer reads and extends its own cache."""
+    model, tokens = tiny_model(seed(rng), 3, 2, 1), rng.permutation(12)[:2].tolist()
+    agree(student, solution, "forward", model, tokens, [random_cache(rng, 1, 4) for _ in range(3)])
+
+
+@pytest.mark.grades("choose_token", points=0.25)
+def test_zero_temperature_is_greedy(student, rng):
+    """Temperature 0 gives the best token, however close the others are."""
+    for best in (0, int(rng.integers(10, 30))):
+        logits = rng.uniform(-3.1, -3, 30)
+        logits[best] = -2.99
+        draws = repeat(student.choose_token, 3, logits, 0.0, 0.9, random.Random(seed(rng)))
+        assert_same(draws, [best] * 3)
+
+
+@pytest.mark.grades("choose_token", points=0.25)
+def test_draws_follow_temperature(student, rand):
+    """Tokens are drawn by their probabilities at the given temperature, with the given `rng`."""
+    untouched = random.Random(start := rand.random())
+    ids, logits = rand.sample(range(4, 16), 2), np.full(16, -10.0)
+    logits[ids] = 0.25 * np.log([0.9, 0.1])
+    draws = repeat(student.choose_token, 150, logits, 0.25, 1.0, used := random.Random(start))
+    assert_draws(draws, dict(zip(ids, [0.9, 0.1], strict=True)))
+    assert used.getstate() != untouched.getstate()
+
+
+@pytest.mark.grades("choose_token", points=0.25)
+def test_nucleus_follows_temperature(student, rand):
+    """The nucleus is cut after the temperature is applied."""
+    probabilities = [0.26, 0.24, 0.22, 0.15, 0.13]
+    for temperature in (1.0, 8.0):
+        ids, logits = rand.sample(range(4, 16), 5), np.full(16, -400.0)
+        logits[ids] = temperature * np.log(probabilities)
+        rng = random.Random(rand.random())
+        draws = repeat(student.choose_token, 80, logits, temperature, 0.68, rng)
+        assert_draws(draws, dict(zip(ids[:3], probabilities, strict=False)))
+
+
+@pytest.mark.grades("generate", points=0.5)
+def test_logits_follow_the_reply(student, solution, rng):
+    """Each choice is made from the logits after the prompt and the reply so far."""
+    tokens, model = rng.permutation(12).tolist(), tiny_model(seed(rng), 2, 2, 1)
+    prompt, script = tokens[:3], tokens[3:7]
+    logits, _ = solution.forward(model, prompt + script)
+    reply, shown = scripted(student.generate, script, model, prompt, 4, None)
+    assert_same(reply, script)
+    assert_same(shown, logits[2:-1], atol=ATOL)
+
+
+@pytest.mark.grades("generate", points=0.5)
+def test_stop_token_ends_the_reply(student, rng):
+    """A chosen stop token ends the reply and is left out. One in the prompt ends nothing."""
+    model, (a, b) = tiny_model(seed(rng), 1, 1, 1), rng.permutation(range(1, 6))[:2].tolist()
+    for stop, script, expected in ((0, [a, b, 0], [a, b]), (7, [9, a, 7], [9, a]), (7, [7], [])):
+        reply, _ = scripted(student.generate, script, model, [b, stop], 6, stop)
+        assert_same(reply, expected)
+
+
+@pytest.mark.grades("generate", points=0.5)
+def test_greedy_by_default(student, solution, rng):
+    """By default the best token is chosen, until the reply has its full length."""
+    while True:
+        model, prompt = tiny_model(seed(rng), 1, 2, 1), rng.permutation(12)[:2].tolist()
+        expected = solution.generate(model, prompt, 5)
+        ranked = np.sort(solution.forward(model, prompt + expected)[0])
+        # Rounding must not be able to change a choice.
+        if len(set(expected)) > 2 and np.min(ranked[:, -1] - ranked[:, -2]) > 10 * ATOL:
+            break
+    assert_same(student.generate(model, prompt, 5), expected)
