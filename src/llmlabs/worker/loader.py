@@ -7,6 +7,7 @@ import contextlib
 import functools
 import importlib.util
 import inspect
+import random
 import sys
 import traceback
 from collections.abc import Callable, Collection
@@ -205,12 +206,17 @@ def _unwritten(*args: Any, **kwargs: Any) -> Any:
 def _by_position(
     function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """A student may rename parameters, so a stand-in is called by position where possible."""
-    if kwargs:
+    """A student may rename parameters, so a stand-in is called by position where possible.
+
+    A default of `random` is passed too, since it means this worker's generator and no other.
+    """
+    if kwargs or any(value is random for value in getattr(function, "__defaults__", None) or ()):
         with contextlib.suppress(TypeError, ValueError):
             bound = inspect.signature(function).bind(*args, **kwargs)
             parameters = list(bound.signature.parameters.values())
             while parameters and parameters[-1].name not in bound.arguments:
+                if parameters[-1].default is random:
+                    break
                 parameters.pop()
             if all(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters):
                 return tuple(bound.arguments.get(p.name, p.default) for p in parameters), {}
