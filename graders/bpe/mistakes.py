@@ -190,6 +190,29 @@ def replaced_as_text(vocab: Words, pair: Merge) -> Words:
     return each_word(vocab, pair, join_as_text)
 
 
+def replaced(
+    vocab: Words, pair: Merge, before: str = "", after: str = "", times: int = -1
+) -> Words:
+    old, new = (before + gap.join(pair) + after for gap in (" ", ""))
+    texts = {f" {' '.join(word)} ": count for word, count in vocab.items()}
+    return {tuple(text.replace(old, new, times).split()): count for text, count in texts.items()}
+
+
+@mistake("substring-merge", of="merge_pair")
+def only_left_border_checked(vocab: Words, pair: Merge) -> Words:
+    return replaced(vocab, pair, before=" ")
+
+
+@mistake("substring-merge", of="merge_pair")
+def only_right_border_checked(vocab: Words, pair: Merge) -> Words:
+    return replaced(vocab, pair, after=" ")
+
+
+@mistake("merges-first-only", of="merge_pair")
+def replaced_once(vocab: Words, pair: Merge) -> Words:
+    return replaced(vocab, pair, times=1)
+
+
 @mistake("pair-matched-as-text", of="merge_pair")
 def compared_when_joined(vocab: Words, pair: Merge) -> Words:
     text = "".join(pair)
@@ -209,6 +232,11 @@ def tail_forgotten_where_merged(vocab: Words, pair: Merge) -> Words:
         join_without_tail(word, pair) if pair in pairwise(word) else word: count
         for word, count in vocab.items()
     }
+
+
+@mistake("drops-last-symbol", of="merge_pair")
+def tail_cut_off(vocab: Words, pair: Merge) -> Words:
+    return each_word(vocab, pair, lambda word, _: join_all(word, pair)[:-1])
 
 
 @mistake("symbol-used-twice", of="merge_pair")
@@ -400,6 +428,12 @@ def trained_on_first_occurrences(vocab: Words, pair: Merge) -> Words:
     return each_word(vocab, pair, join_first)
 
 
+@mistake("no-early-stop", of="train_bpe")
+def checks_after_merging(corpus: list[str], num_merges: int = 10, verbose: bool = True) -> Any:
+    useful, _ = solution.train_bpe(corpus, num_merges, False)
+    return learn(corpus, min(len(useful) + 1, num_merges), stop=only_when_empty)
+
+
 @mistake("pairs-as-strings", of="train_bpe")
 def merges_glued(corpus: list[str], num_merges: int = 10, verbose: bool = True) -> Any:
     done, words = solution.train_bpe(corpus, num_merges, verbose)
@@ -547,6 +581,13 @@ def restarts_from_the_left(word: str, merges: list[Merge]) -> list[str]:
     while known := [pair for pair in pairwise(pieces) if pair in merges]:
         pieces = join_first(pieces, known[0])
     return list(pieces)
+
+
+@mistake("leftmost-first", of="encode")
+def leftmost_known_spelling(word: str, merges: list[Merge]) -> list[str]:
+    tokens = map("".join, merges)
+    cuts = [(token[:cut], token[cut:]) for token in tokens for cut in range(1, len(token))]
+    return restarts_from_the_left(word, cuts)
 
 
 def sweep(pieces: Word, merges: list[Merge], moves_on: bool) -> Word:

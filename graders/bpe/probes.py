@@ -56,11 +56,23 @@ def merge_pair_probes() -> Cases:
     yield vocab_of(words), symbols("ab c")
 
 
-@probes("train_bpe")
+TIED = corpus_of(me=3, up=3, at=3, so=3)
+
+
+def learned_or_tied(train_bpe: Function, corpus: list[str], *rest: Any) -> Any:
+    """Ties can be broken in endless ways, so only one probe has any, and notes who won."""
+    result = train_bpe(list(corpus), *rest)
+    if corpus is not TIED:
+        return result
+    merges, vocab = result
+    return len(merges), len(vocab), [tuple(pair) == ("m", "e") for pair in merges[:1]]
+
+
+@probes("train_bpe", observe=learned_or_tied)
 def train_bpe_probes() -> Cases:
     yield corpus_of(ha=1, hat=1, has=1, ham=1, got=7, god=2, goth=3), 3, False
-    yield corpus_of(me=3, up=3, at=3, so=3), 2, False
-    yield corpus_of(abd=9, abc=1, ebc=3, fbc=3), 5, False
+    yield TIED, 1, False
+    yield corpus_of(abd=3, abe=4, abf=5, abc=1, xbc=3, ybc=3), 3, False
     yield corpus_of(dodo=3, do=1, odd=1), 2, False
     yield corpus_of(got=1, god=1, up=1), 4, False
     yield corpus_of(a=3, b=4), 4, False
@@ -75,6 +87,7 @@ def encode_probes() -> Cases:
     yield "bananas", merges_of("x y, a n, b an, an a")
     yield "abcdx", merges_of("c d, b c, a b, b cd, a bcd, d x")
     yield "its", merges_of("s _, t s")
+    yield "abcd", merges_of("b c, bc d, a bcd, a b")
     yield "zooom", merges_of("o o")
     yield "There", merges_of("r e, h e, he r, he re, T h")
     yield "hi", merges_of("l o")

@@ -144,7 +144,7 @@ mistakes:
       - Do you compare before or after joining?
       - Compare the left symbols with each other, and the right symbols with each other.
   drops-last-symbol:
-    what: The last symbol of a word is lost, unless it was merged.
+    what: The last symbol of a word gets lost.
     why: A merge must only move borders. Here the word shrinks with every merge.
     hints:
       - Join your result back together. Does it still spell the word and its marker?

@@ -1,5 +1,6 @@
 import math
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -35,6 +36,11 @@ def at_any_space(text: str) -> list[str]:
 @mistake("splits-words", of="tokenize")
 def at_single_spaces(text: str) -> list[str]:
     return text.split(" ")
+
+
+@mistake("splits-words", of="tokenize")
+def runs_of_letters(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
 
 
 @mistake("drops-punctuation", of="tokenize")
@@ -96,6 +102,11 @@ def one_window_late(tokens: list[str], n: int) -> Windows:
 @mistake("prefix-too-long", of="train", step="windows")
 def prefix_of_n(tokens: list[str], n: int) -> Windows:
     return every_window(tokens, n + 1)
+
+
+@mistake("prefix-too-long", of="train", step="windows")
+def follower_in_the_prefix(tokens: list[str], n: int) -> Windows:
+    return [((*before, after), after) for before, after in every_window(tokens, n)]
 
 
 @mistake("n-ignored", of="train", step="windows")
@@ -170,6 +181,10 @@ def tempered(count: int, temperature: float) -> float:
     return math.pow(count, 1 / temperature)
 
 
+def as_given(rng: Any) -> Any:
+    return rng
+
+
 def weighted_draw(rng: Any, tokens: list[str], weights: list[float]) -> Any:
     return rng.choices(tokens, weights)[0]
 
@@ -185,13 +200,15 @@ def choose(
     is_cold: Callable[[float], bool] = at_or_below_zero,
     best: Callable[[Counts], str] = first_of_the_best,
     weigh: Callable[[int, float], float] = tempered,
+    source: Callable[[Any], Any] = as_given,
     draw: Callable[[Any, list[str], list[float]], Any] = weighted_draw,
 ) -> Any:
     if (counts := find(table, prefix)) is None:
         return None
     if is_cold(temperature):
         return best(counts)
-    return draw(rng, list(counts), [weigh(count, temperature) for count in counts.values()])
+    weights = [weigh(count, temperature) for count in counts.values()]
+    return draw(source(rng), list(counts), weights)
 
 
 @mistake("unknown-prefix-crash", of="next_token", step="find")
@@ -279,9 +296,9 @@ def uniform_when_cold(table: Model, prefix: Key, temperature: float = 1, rng: An
     return rng.choice(list(table[prefix])) if prefix in table else None
 
 
-@mistake("rng-ignored", of="next_token", step="draw")
-def from_the_module(rng: Any, tokens: list[str], weights: list[float]) -> Any:
-    return weighted_draw(random, tokens, weights)
+@mistake("rng-ignored", of="next_token", step="source")
+def from_the_module(rng: Any) -> Any:
+    return random
 
 
 @mistake("rng-ignored", of="next_token")
@@ -378,6 +395,11 @@ def less_the_start(max_len: int, start: str) -> int:
     return max_len - len(start)
 
 
+@mistake("max-len-includes-start", of="generate")
+def less_one_prefix(table: Model, start: str, n: int = 2, max_len: int = 20, *rest: Any) -> Any:
+    return write(table, start, n, max_len - n + 1, *rest)
+
+
 @mistake("length-off-by-one", of="generate", step="budget")
 def one_too_many(max_len: int, start: str) -> int:
     return max_len + 1
@@ -472,6 +494,11 @@ def indexes_the_table(*args: Any) -> Any:
 @mistake("drops-start", of="generate", step="finish")
 def new_part_only(text: str, start: str) -> Any:
     return text[len(start) :]
+
+
+@mistake("drops-start", of="generate")
+def first_prefix_cut_off(table: Model, start: str, n: int = 2, *rest: Any) -> Any:
+    return write(table, start, n, *rest)[n - 1 :]
 
 
 @mistake("text-as-list", of="generate", step="finish")

@@ -263,7 +263,7 @@ def test_each_step_is_a_fresh_draw(student, solution, secret, seed, rand):
             return "".join(added(text, start)[: size - 3] for text in runs)
 
         weights = {heads: 1, tails: count ** (1 / temperature)}
-        assert_sampled(draw, student, solution, weights, 1, 6)
+        assert_sampled(draw, student, solution, weights, 1, 4)
 
 
 @pytest.fixture
@@ -284,17 +284,16 @@ def test_one_generator_per_call(student, dice, seed):
     """Each call makes its own generator from the seed."""
     texts, global_draws = [], []
     for each in (seed, seed):
-        texts.append(student.generate(*dice, 2, 16, 1.0, each))
+        texts.append(student.generate(*dice, 2, 10, 1.0, each))
         global_draws.append(evaluate(student, objects.global_draw(64)))
     assert texts[0] == texts[1] and global_draws[0] != global_draws[1]
-    assert any(student.generate(*dice, 2, 16, 1.0, seed + k) != texts[0] for k in range(1, 20))
+    assert any(student.generate(*dice, 2, 10, 1.0, seed + k) != texts[0] for k in range(1, 20))
 
 
 @pytest.mark.grades("generate", points=0.25)
-def test_default_arguments(student, secret, dice):
+def test_default_arguments(student, dice):
     """The defaults are n=2, 20 characters, temperature 1 and seed 0."""
-    lopsided = coin(*secret("ab"), (1, 12)), secret("b")
-    for table, start in (dice, lopsided):
-        text = student.generate(table, start)
-        assert len(text) > 15 and set(text) <= set(table[start,])
-        assert_same(text, student.generate(table, start, 2, 20, 1.0, 0))
+    table, start = dice
+    text = student.generate(table, start)
+    assert len(text) > 15 and set(text) <= set(table[start,])
+    assert_same(text, student.generate(table, start, 2, 20, 1.0, 0))

@@ -141,8 +141,8 @@ def test_temperature_is_passed_on(student):
     """The temperature decides how characters are chosen."""
     greedy = student.generate(coin("a", "b", (4, 5)), "-a", 2, 12, 0.0, 0)
     assert_same(added(greedy, "-a")[:10], "b" * 10)
-    hot = student.generate(coin("a", "b", (1, 1024)), "-a", 2, 80, 10.0, 0)
-    assert_draws(added(hot, "-a"), {"a": 1, "b": 2})
+    hot = student.generate(coin("a", "b", (1, 2**20)), "-a", 2, 48, 40.0, 0)
+    assert_draws(added(hot, "-a"), {"a": 1, "b": 2**0.5})
 
 
 @pytest.mark.grades("generate", points=0.5)
@@ -151,14 +151,14 @@ def test_seed_decides_the_text(student):
     table = table_of(**dict.fromkeys("abcdefgh", "abcdefgh"))
     texts, global_draws = [], []
     for seed in (1, 1):
-        texts.append(student.generate(table, "a", 2, 12, 1.0, seed))
+        texts.append(student.generate(table, "a", 2, 8, 1.0, seed))
         global_draws.append(evaluate(student, objects.global_draw(64)))
     if texts[0] != texts[1]:
         raise Mismatch(SAME_SEED)
     if global_draws[0] == global_draws[1]:
         raise Mismatch(GLOBAL_SEED)
     # Two other seeds, since even a text of one repeated character should depend on its seed.
-    if all(student.generate(table, "a", 2, 12, 1.0, seed) == texts[0] for seed in (2, 5)):
+    if all(student.generate(table, "a", 2, 8, 1.0, seed) == texts[0] for seed in (2, 5)):
         raise Mismatch(OTHER_SEED)
 
 

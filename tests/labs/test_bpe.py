@@ -136,6 +136,7 @@ NAMED = [
     (["i += 2 => i += 1"], "symbol-used-twice"),
     ([LAST_TIE], "tie-break"),
     (["max(stats, key => max(sorted(stats), key"], "tie-break"),
+    (["max(stats, key => max(set(stats), key"], "tie-break"),
     ([NO_STOP], "no-early-stop"),
     (["if not stats: break => pass"], "no-pairs-crash"),
     ([RANKED_ONCE], "stale-counts"),

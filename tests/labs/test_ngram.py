@@ -46,6 +46,7 @@ KNOWN = "if prefix not in table: return None"
 INVERTED = f"{POWER} => k ** temperature"
 NO_ZERO = "if temperature <= 0: return c.most_common(1)[0][0] => pass"
 RNG_NOT_PASSED = "temperature, rng) => temperature)"
+SEEDS_MODULE = "rng = random.Random(seed) => random.seed(seed)"
 RACE = f"{DRAW} => min(zip(c, w), key=lambda cw: rng.expovariate(cw[1]))[0]"
 CATCHES_KEY_ERROR = f"{KNOWN} => try: table[prefix]\n    except KeyError: return None"
 
@@ -62,6 +63,7 @@ NAMED = [
     ([f"{POWER} => k ** 1 / temperature"], "temperature-ignored"),
     (["temperature, rng) => rng=rng)"], "temperature-ignored"),
     ([f"{DRAW} => rng.choice(sorted(c))"], "uniform-choice"),
+    ([f"{DRAW} => random.choice(list(c))"], "uniform-choice rng-ignored"),
     ([NO_ZERO], "zero-temperature-crash"),
     ([f"{KNOWN} => pass"], "unknown-prefix-crash"),
     (["if t is None: break => pass"], "unknown-prefix-crash"),
@@ -70,7 +72,7 @@ NAMED = [
     (["rng.choices => random.choices"], "rng-ignored"),
     ([RNG_NOT_PASSED], "seed-ignored"),
     (["Random(seed) => Random(42)"], "seed-ignored"),
-    (["rng = random.Random(seed) => random.seed(seed)", RNG_NOT_PASSED], "global-seed"),
+    ([SEEDS_MODULE, RNG_NOT_PASSED], "global-seed"),
     (["temperature, rng) => temperature, random.Random(seed))"], "reseeds-every-step"),
     ([f"{PREFIX} => tuple(start[-(n - 1):])"], "context-not-sliding"),
     (["for _ in range(max_len) => while len(out) < max_len"], "max-len-includes-start"),
@@ -81,6 +83,7 @@ NAMED = [
     ),
     ([f"{POWER} => k / temperature", NO_ZERO], "temperature-ignored zero-temperature-crash"),
     ([INVERTED, RNG_NOT_PASSED], "temperature-inverted seed-ignored"),
+    ([INVERTED, SEEDS_MODULE, RNG_NOT_PASSED], "temperature-inverted global-seed"),
 ]
 
 UNLISTED = [
@@ -90,6 +93,7 @@ UNLISTED = [
     ("next_token", f"{POWER} => int({POWER})"),
     ("next_token", "temperature <= 0 => temperature < 0.1"),
     ("next_token", CATCHES_KEY_ERROR),  # Its own table is a defaultdict, which never raises it.
+    ("generate", "temperature=1.0, seed => temperature=0.8, seed"),
     ("generate", "temperature, rng) => temperature / 2, rng)"),
     ("generate", "out = list(start) => out = list(start[-(n - 1):])"),
 ]
