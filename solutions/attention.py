@@ -26,7 +26,8 @@ def softmax(x: Array, axis: int = -1) -> Array:
     # BEGIN SOLUTION: shift the scores so that exp cannot overflow, then normalise.
     # Moving a row up or down changes no ratio, and with its peak at 0 no exp exceeds 1.
     powers: Array = np.exp(x - np.max(x, axis=axis, keepdims=True))
-    return powers / powers.sum(axis=axis, keepdims=True)
+    totals: Array = powers.sum(axis=axis, keepdims=True)
+    return powers / totals
     # END SOLUTION
 
 

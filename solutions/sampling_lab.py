@@ -6,6 +6,7 @@ No function changes a dict that it is given. Run this file to print the checkpoi
 
 import math
 import random
+from collections.abc import Callable
 
 Scores = dict[str, float]
 
@@ -119,11 +120,15 @@ def show(title: str, probs: Scores) -> None:
     print(f"{title:18}" + "  ".join(f"{token} {p:.3f}" for token, p in ranked if p > 0))
 
 
+def repeat_call(function: Callable[..., str], times: int, *args: object) -> list[str]:
+    """The results of calling `function(*args)` that many times."""
+    return [function(*args) for _ in range(times)]
+
+
 def main() -> None:
     def show_draws(title: str, probs: Scores) -> None:
-        rng = random.Random(42)
         in_order = {token: probs[token] for token in LOGITS if token in probs}
-        draws = [sample(in_order, rng) for _ in range(200)]
+        draws = repeat_call(sample, 200, in_order, random.Random(42))
         print(f"{title:18}" + "  ".join(f"{t} {draws.count(t)}" for t in LOGITS if t in draws))
 
     for temperature in (0.2, 0.7, 1.0, 1.5, 3.0):

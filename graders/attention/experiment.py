@@ -48,8 +48,8 @@ def who_looks_at_whom(lab: Any) -> Iterator[Block]:
         [Text("the first", "第一行"), Text("the last", "最后一行"), Text("none", "都会变")],
         answer=1,
     )
-    free = weights(lab, *sentence(0.3))
-    causal = weights(lab, *sentence(0.3), lab.causal_mask(len(TOKENS)))
+    Q, K, V = sentence(0.3)
+    free, causal = (weights(lab, Q, K, V, mask) for mask in (None, lab.causal_mask(len(TOKENS))))
     yield SideBySide(
         [heat_map(Text("no mask", "无掩码"), free), heat_map(Text("causal", "因果掩码"), causal)]
     )

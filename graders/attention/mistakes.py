@@ -473,6 +473,26 @@ def heads_with_keys_first(Q: Any, K: Any, V: Any, mask: Any) -> Any:
     return each_head(K, Q, V, mask)
 
 
+def head_scores(Q: Any, K: Any) -> Any:
+    return Q @ K.swapaxes(1, 2) / np.sqrt(K.shape[2])
+
+
+@mistake("softmax-over-queries", of="multi_head_attention", step="heads")
+def heads_over_queries(Q: Any, K: Any, V: Any, mask: Any) -> Any:
+    scores = np.where(True if mask is None else mask, head_scores(Q, K), -np.inf)
+    return solution.softmax(scores, 1) @ V
+
+
+@mistake("mask-after-softmax", of="multi_head_attention", step="heads")
+def heads_with_weights_zeroed(Q: Any, K: Any, V: Any, mask: Any) -> Any:
+    return weights_zeroed(head_scores(Q, K), 1 if mask is None else mask, over_keys) @ V
+
+
+@mistake("mask-as-zero", of="multi_head_attention", step="heads")
+def heads_with_scores_zeroed(Q: Any, K: Any, V: Any, mask: Any) -> Any:
+    return scores_zeroed(head_scores(Q, K), 1 if mask is None else mask, over_keys) @ V
+
+
 @mistake("no-output-projection", of="multi_head_attention", step="finish")
 def left_unprojected(joined: Any, Wo: Any) -> Any:
     return joined

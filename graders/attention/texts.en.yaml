@@ -81,7 +81,7 @@ mistakes:
     hints:
       - With d_k = 4, what should a dot product of 2 become?
       - d_k is the variance of a dot product. The scale should be its standard deviation.
-      - Take the square root of the width before you divide. Beware that `d ** 1/2` is half of d.
+      - Take the square root of the width before you divide.
   scale-by-length:
     what: You scale by the number of tokens, not by the width of a key.
     why: A score's size depends on how many terms its dot product has. With your scale, adding a token would change every other score.

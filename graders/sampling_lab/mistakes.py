@@ -357,6 +357,7 @@ def random_module(rng: Any) -> Any:
     return random
 
 
+# On the probes, nearly any fixed seed draws as one of these four does.
 @mistake("sample-reseeds", of="sample")
 def new_generator_at_42(probs: ByToken, rng: Any) -> Any:
     return weighted(probs, random.Random(42))
@@ -365,6 +366,16 @@ def new_generator_at_42(probs: ByToken, rng: Any) -> Any:
 @mistake("sample-reseeds", of="sample")
 def new_generator_at_0(probs: ByToken, rng: Any) -> Any:
     return weighted(probs, random.Random(0))
+
+
+@mistake("sample-reseeds", of="sample")
+def new_generator_at_1(probs: ByToken, rng: Any) -> Any:
+    return weighted(probs, random.Random(1))
+
+
+@mistake("sample-reseeds", of="sample")
+def new_generator_at_7(probs: ByToken, rng: Any) -> Any:
+    return weighted(probs, random.Random(7))
 
 
 @mistake("sample-reseeds", of="sample")

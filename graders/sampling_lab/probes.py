@@ -28,7 +28,8 @@ def on_a_copy(function: Function, scores: Scores, *rest: Any) -> tuple[Any, bool
 def read_softmax(function: Function, logits: Scores, temperature: float) -> Any:
     probs, changed = on_a_copy(function, logits, temperature)
     if temperature > 0:
-        return probs, list(probs) == list(logits), changed
+        # Dividing in place by 1 leaves no trace, so a change there is not counted.
+        return probs, list(probs) == list(logits), changed and temperature != 1
     # At temperature 0, tied tokens may share the probability in any way.
     by_logit: Counter[str] = Counter()
     for token, p in possible(probs).items():
@@ -39,7 +40,8 @@ def read_softmax(function: Function, logits: Scores, temperature: float) -> Any:
 def read_filter(function: Function, probs: Scores, limit: float) -> Any:
     """Tokens are known by their old probability, so that any choice among ties reads alike."""
     filtered, changed = on_a_copy(function, probs, limit)
-    return sorted((probs[token], p) for token, p in filtered.items()), changed
+    drops_some = limit < len(probs)
+    return sorted((probs[token], p) for token, p in filtered.items()), changed and drops_some
 
 
 def frequencies(function: Function, probs: Scores, rng: random.Random) -> Any:
@@ -82,7 +84,8 @@ def top_p_probes() -> Cases:
 
 @probes("sample", observe=frequencies, atol=FREQUENCY_MARGIN)
 def sample_probes() -> Cases:
-    yield {"m": 0.15, "c": 0.6, "x": 0.0, "a": 0.25}, random.Random(1)
+    # Impossible tokens at both ends, so that always taking an end does not look like a fixed seed.
+    yield {"x": 0.0, "m": 0.15, "c": 0.6, "a": 0.25, "k": 0.0}, random.Random(1)
     # A fixed seed gives the same token for both of these, and the likeliest token differs.
     yield {"a": 0.501, "b": 0.499}, random.Random(2)
     yield {"a": 0.499, "b": 0.501}, random.Random(3)
@@ -94,7 +97,7 @@ def greedy_probes() -> Cases:
     yield {"m": 3.31, "c": 0.47, "x": 5.93}, 10, 1.9
     yield {"m": 2.63, "c": 3.17, "x": 2.29}, 8, 1.3
     yield {"z": 1.0, "a": 2.0, "ab": 3.0}, 2, 5.0
-    yield {"m": 1.0, "z": 1.0, "a": 1.0, "k": 1.0}, 1, 1.5
+    yield {"m": 1.0, "z": 1.0, "a": 1.0, "k": 1.0}, 2, 1.5
 
 
 @examples("softmax", observe=with_zeros, keeps_arguments=True)

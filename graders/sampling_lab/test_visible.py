@@ -10,7 +10,7 @@ from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
 from .reading import kept, possible
 
 LOGITS = {"sun": math.log(2), "rain": math.log(4), "snow": 0.0, "fog": 0.0}
-PROBS = {"sun": 0.15, "snow": 0.05, "fog": 0.2, "rain": 0.6}
+PROBS = {"hail": 0.15, "snow": 0.05, "fog": 0.2, "rain": 0.6}
 
 
 @pytest.mark.grades("softmax", points=0.25)
@@ -69,7 +69,7 @@ def test_k_below_one_is_refused(student, k):
 def test_token_that_reaches_p_stays(student):
     """The token that takes the sum past p is the last one kept."""
     assert_same(kept(student.top_p_filter({"c": 0.09, "a": 0.5, "b": 0.41}, 0.9)), ["a", "b"])
-    assert_same(kept(student.top_p_filter(dict(PROBS), 0.9)), ["fog", "rain", "sun"])
+    assert_same(kept(student.top_p_filter(dict(PROBS), 0.9)), ["fog", "hail", "rain"])
 
 
 @pytest.mark.grades("top_p_filter", points=0.5)
@@ -114,6 +114,7 @@ def test_penalty_adds_up(student):
     """Each use of a token costs it one more penalty, and the logits stay as they were."""
     logits = {"a": 0.5, "ha": 2.75}  # "ha" scores 2.75, 1.75, 0.75, then -0.25.
     assert_same(call_unchanged(student.greedy_with_penalty, logits, 5, 1.0), "hahahaaha")
+    assert_same(student.greedy_with_penalty({"a": 0.75, "b": 1.0, "c": 0.5}, 3, 1.0), "bac")
 
 
 @pytest.mark.grades("greedy_with_penalty", points=0.25)

@@ -355,6 +355,7 @@ stub:
       每一步中，token 的得分等于它的 logit 减去惩罚：此前每被选中一次，就减去一份 `penalty`
       （不小于 0）。并列时，字典中靠前的胜出。不修改 `logits`。
     show: 在一行里按概率从高到低打印一个分布，略去概率为 0 的 token。
+    repeat_call: 把 `function(*args)` 调用 `times` 次，返回各次的结果。
   todos:
     softmax: 单独处理温度为 0 的情况。其余情况下：平移、除以温度、取 exp、归一化。
     top_k_filter: 给 token 排序，留下前 k 个，再除以它们的概率之和。

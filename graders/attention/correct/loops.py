@@ -36,7 +36,7 @@ def multi_head_attention(
 ) -> Any:
     rows: list[list[float]] = [[] for _ in X]
     for columns in np.split(np.arange(len(Wq)), num_heads):
-        head = attention(*(np.dot(X, W)[:, columns].tolist() for W in (Wq, Wk, Wv)), mask)[0]
-        for row, part in zip(rows, head, strict=True):
+        Q, K, V = (np.dot(X, W)[:, columns].tolist() for W in (Wq, Wk, Wv))
+        for row, part in zip(rows, attention(Q, K, V, mask)[0], strict=True):
             row.extend(part)
     return np.dot(rows, Wo).tolist()

@@ -1,0 +1,196 @@
+"""The attention lab's figures, and its verdicts on code written as students write it."""
+
+import re
+
+import numpy as np
+import pytest
+
+from llmlabs import Options
+from llmlabs.checking.local import load_locally
+from llmlabs.pictures import Lines, Table
+
+NO_MASK = "0.32 0.16 0.31 0.21 0.67 0.01 0.10 0.22 0.25 0.27 0.28 0.20 0.23 0.27 0.22 0.28"
+CAUSAL = "1.00 0.00 0.00 0.00 0.98 0.02 0.00 0.00 0.32 0.34 0.35 0.00 0.23 0.27 0.22 0.28"
+
+SUBMISSION = """
+import numpy as np
+
+def softmax(x, axis=-1):
+    x = x - np.max(x, axis=axis, keepdims=True)
+    e = np.exp(x)
+    return e / np.sum(e, axis=axis, keepdims=True)
+
+def attention(Q, K, V, mask=None):
+    d = Q.shape[-1]
+    s = np.dot(Q, K.T) / np.sqrt(d)
+    if mask is not None:
+        s = np.where(mask, s, -1e9)
+    w = softmax(s)
+    return np.dot(w, V), w
+
+def causal_mask(n):
+    return np.tril(np.ones((n, n))).astype(bool)
+
+def multi_head_attention(X, Wq, Wk, Wv, Wo, num_heads, mask=None):
+    n, d_model = X.shape
+    size = d_model // num_heads
+    Q, K, V = X @ Wq, X @ Wk, X @ Wv
+    outs = []
+    for h in range(num_heads):
+        cut = lambda M: M[:, h * size:(h + 1) * size]
+        outs.append(attention(cut(Q), cut(K), cut(V), mask)[0])
+    return np.concatenate(outs, axis=1) @ Wo
+"""
+NO_SCALE = (" / np.sqrt(d)", "")
+INVERTED = ("np.where(mask, s, -1e9)", "s + mask * -1e9")
+NO_MASK_IN_HEADS = ("cut(V), mask)", "cut(V))")
+NO_WO = (" @ Wo", "")
+CUT = "M[:, h * size:(h + 1) * size]"
+
+
+def edited(*edits):
+    source = SUBMISSION
+    for old, new in edits:
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+def decimals(text):
+    return " ".join(re.findall(r"\b\d\.\d\d\b", text))
+
+
+@pytest.fixture(scope="module")
+def lab(course):
+    return course.lab("attention")
+
+
+@pytest.fixture(scope="module")
+def blocks(lab):
+    run = lab.module("experiment").run
+    return list(run(load_locally(lab, solution=True), Options(lab.root, "unused")))
+
+
+def test_checkpoint_and_figure_have_the_known_weights(lab):
+    checkpoint = lab.checkpoint_file.read_text(encoding="utf-8")
+    assert decimals(checkpoint).startswith(f"{NO_MASK} {CAUSAL}")
+    assert "shape (4, 8)" in checkpoint
+    figure = (lab.assignment / "weights.svg").read_text(encoding="utf-8")
+    assert " ".join(re.findall(r">([\d.]+)<", figure)) == f"{NO_MASK} {CAUSAL}"
+
+
+def test_larger_matrices_saturate_even_with_the_scale(blocks):
+    [table] = [block for block in blocks if isinstance(block, Table)]
+    assert table.rows[2][2:] == ["0.92", "1.00", "0.90", "0.99"]
+    assert table.rows[3][2:] == ["1.00"] * 4
+
+
+def test_only_unscaled_weights_sharpen_with_width(blocks):
+    [sweep] = [block for block in blocks if isinstance(block, Lines)]
+    unscaled, scaled = (dict(zip(sweep.x, values, strict=True)) for _, values in sweep.series)
+    assert [unscaled[d] for d in (8, 64, 128, 512)] == pytest.approx(
+        [0.55, 0.84, 0.88, 0.95], abs=0.02
+    )
+    assert list(scaled.values()) == pytest.approx([0.24] * len(scaled), abs=0.02)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_handout_figures(lab, language):
+    handout = lab.handout(language).read_text(encoding="utf-8")
+    solution, experiment = load_locally(lab, solution=True), lab.module("experiment")
+    unscaled = experiment.weights(solution, *experiment.sentence(0.3), scaled=False)
+    assert " ".join(f"{weight:.2f}" for weight in unscaled[0]) in handout
+    first, second = solution.softmax(np.array([1.0, 0.0]))
+    assert f"| {np.e:.2f} | 1 |" in handout
+    assert f"{np.e + 1:.2f} | {first:.2f} | {second:.2f} |" in handout
+    assert f"{first:.2f} × 10 + {second:.2f} × 20 = {first * 10 + second * 20:.1f}" in handout
+    assert re.search(
+        r"d_k = 8 .*0\.55.*0\.95.*\s?.*0\.24|0\.55 at d_k = 8 and 0\.95.*\s0\.24", handout
+    )
+    assert str(int(np.log(np.finfo(float).max))) in handout
+
+
+def test_missing_scale_passes_the_sanity_checks_and_is_told_so(grade):
+    source, names = edited(NO_SCALE), {}
+    exec(source, names)
+    Q, K, V = np.random.default_rng(0).normal(size=(3, 4, 8))
+    _, weights = names["attention"](Q, K, V, names["causal_mask"](4))
+    assert weights.sum(axis=1) == pytest.approx(1)
+    assert weights[0, 0] == 1 and not np.triu(weights, 1).any()
+
+    result = grade("attention", source)
+    [mistake] = result.mistakes
+    assert mistake.id == "attention/no-scale"
+    assert "three sanity checks still pass" in mistake.why.en and "三项基本检查" in mistake.why.zh
+    lost = {check.id for check in result.checks if check.hidden and not check.passed}
+    assert lost == {"scale_follows_key_width", "scale_and_mask_together"}
+    assert result.score == 15.25
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [],
+        [("-1e9", "float('-inf')")],
+        [("np.dot(Q, K.T) / np.sqrt(d)", "(Q * d ** -0.25) @ (K * d ** -0.25).T")],
+        [("np.sum(e, axis=axis, keepdims=True)", "(np.sum(e, axis=axis, keepdims=True) + 1e-9)")],
+        [
+            ("np.where(mask, s, -1e9)", "softmax(s) * mask; s /= s.sum(1, keepdims=True)"),
+            ("w = softmax(s)", "w = softmax(s) if mask is None else s"),
+        ],
+    ],
+)
+def test_right_answers_earn_full_marks(grade, edits):
+    result = grade("attention", edited(*edits))
+    assert (result.score, result.mistakes) == (20, [])
+
+
+@pytest.mark.parametrize(
+    ("slugs", "edits"),
+    [
+        ("softmax-unstable", [("x = x - np.max(x, axis=axis, keepdims=True)", "pass")]),
+        ("softmax-global-max", [("np.max(x, axis=axis, keepdims=True)", "np.max(x)")]),
+        ("softmax-ignores-axis", [("axis=axis", "axis=-1")]),
+        ("softmax-no-keepdims", [(", keepdims=True", "")]),
+        ("softmax-changes-input", [("x = x -", "x -=")]),
+        ("scale-by-dk", [("np.sqrt(d)", "d")]),
+        ("scale-by-length", [("Q.shape[-1]", "len(Q)")]),
+        ("scale-by-dv", [("Q.shape[-1]", "V.shape[1]")]),
+        ("softmax-over-queries", [("softmax(s)", "softmax(s, axis=0)")]),
+        ("softmax-unstable", [("softmax(s)", "np.exp(s) / np.exp(s).sum(1)[:, None]")]),
+        ("qk-swapped", [("np.dot(Q, K.T)", "np.dot(K, Q.T)")]),
+        ("mask-inverted", [INVERTED]),
+        ("mask-as-zero", [("-1e9", "-1e-9")]),
+        ("mask-ignored", [("s = np.where", "np.where")]),
+        (
+            "mask-after-softmax",
+            [("s = np.where(mask, s, -1e9)", "w = softmax(s) * mask; return w @ V, w")],
+        ),
+        ("mask-upper", [("tril", "triu")]),
+        ("mask-no-diagonal", [("np.ones((n, n))", "np.ones((n, n)), -1")]),
+        ("mask-not-boolean", [("astype(bool)", "astype(int)")]),
+        ("heads-bad-reshape", [(CUT, "M.reshape(num_heads, n, size)[h]")]),
+        ("heads-bad-reshape", [("np.concatenate(outs, axis=1)", "np.array(outs).reshape(n, -1)")]),
+        ("heads-interleaved", [(CUT, "M.reshape(n, size, num_heads)[:, :, h]")]),
+        ("heads-not-split", [("np.concatenate(outs, axis=1)", "attention(Q, K, V, mask)[0]")]),
+        ("scale-by-dmodel", [("cut(Q)", "cut(Q) * (size / d_model) ** 0.5")]),
+        ("mask-inverted no-scale", [NO_SCALE, INVERTED]),
+        ("mask-not-passed no-output-projection", [NO_MASK_IN_HEADS, NO_WO]),
+        ("heads-interleaved mask-not-passed", [(CUT, "M[:, h::num_heads]"), NO_MASK_IN_HEADS]),
+        ("mask-upper no-output-projection no-scale", [NO_SCALE, ("tril", "triu"), NO_WO]),
+        ("", [("np.sqrt(d)", "8")]),
+        ("", [("np.sqrt(d)", "np.sqrt(d + 1)")]),
+        ("", [("-1e9", "-100")]),
+        ("", [("np.where(mask,", "np.where(mask.T,")]),
+        ("", [("e = np.exp(x)", "e = 2 ** x")]),
+        ("", [("x - np.max(x, axis=axis, keepdims=True)", "np.clip(x, -500, 500)")]),
+        ("", [("np.max(x,", "np.mean(x,")]),
+        ("", [("X @ Wq, X @ Wk", "X @ Wq, X @ Wq")]),
+        ("", [("(outs, axis=1)", "(outs[::-1], axis=1)")]),
+        ("", [("cut(V), mask)", "cut(V), None if h else mask)")]),
+    ],
+)
+def test_wrong_answers_lose_hidden_points_and_get_only_their_own_names(grade, slugs, edits):
+    result = grade("attention", edited(*edits))
+    assert sorted(m.id.removeprefix("attention/") for m in result.mistakes) == slugs.split()
+    assert any(check.hidden and check.score < check.max_score for check in result.checks)
