@@ -8,10 +8,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 try:
     import torch
+    import yaml
     from transformers import AutoModelForCausalLM, AutoTokenizer
 except ImportError as error:
     sys.exit(

@@ -97,6 +97,14 @@ def strictly_below(size: int, budget: int) -> bool:
     return size < budget
 
 
+@mistake("exact-fit-refused", of="fit_examples")
+def strict_for_examples(
+    role: str, examples: Pairs, question: str, budget: int, count: Count
+) -> Any:
+    bare = count(solution.zero_shot(role, question))
+    return solution.fit_examples(role, examples, question, budget - (budget != bare), count)
+
+
 @mistake("counts-in-parts", of="fit_examples", step="measure")
 def sum_of_pairs(role: str, kept: Pairs, question: str, count: Count) -> int:
     pairs = [solution.few_shot("", [pair], "")[:-1] for pair in kept]

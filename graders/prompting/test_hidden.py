@@ -97,7 +97,8 @@ def test_keeps_a_leading_run(student, rand):
 def test_exact_fit(student, rand):
     """A prompt of exactly the budget fits."""
     case = Fitting(student, rand)
-    for k in (0, 2, 4):
+    case.examples.pop()
+    for k in (0, 2, 3):
         assert_same(case.fitted(k, 0), case.prompt(k))
 
 

@@ -1,0 +1,229 @@
+"""The local_llm lab on the tiny model and on real ones, and its verdicts on students' code."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from llmlabs import Options
+from llmlabs.checking.local import load_locally
+from llmlabs.course.lab import files_under
+from llmlabs.pictures import Bars, Paragraph, Table
+from llmlabs.text import LANGUAGES
+
+pytestmark = pytest.mark.xdist_group("torch")
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SUBMISSION = """
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+def load(model_id):
+    return AutoTokenizer.from_pretrained(model_id), AutoModelForCausalLM.from_pretrained(model_id)
+
+def build_prompt(tokenizer, messages):
+    return tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+
+def count_tokens(tokenizer, text):
+    return len(tokenizer(text)["input_ids"])
+
+def first_pieces(tokenizer, text, n=10):
+    return [tokenizer.decode([i]) for i in tokenizer(text)["input_ids"][:n]]
+
+def truncate(tokenizer, text, budget):
+    return tokenizer.decode(tokenizer(text)["input_ids"][:budget]).rstrip("\\ufffd")
+
+def chat(tokenizer, model, messages, max_new_tokens=100, temperature=0.7):
+    text = build_prompt(tokenizer, messages)
+    x = tokenizer([text], return_tensors="pt")
+    y = model.generate(
+        **x, max_new_tokens=max_new_tokens, do_sample=temperature > 0, temperature=temperature
+    )
+    y = y[:, x.input_ids.shape[1]:]
+    return tokenizer.batch_decode(y, skip_special_tokens=True)[0]
+"""
+NOT_SLICED = ("y = y[:, x.input_ids.shape[1]:]", "")
+NOT_SKIPPED = (", skip_special_tokens=True", "")
+NOT_OPENED = (", add_generation_prompt=True", "")
+
+
+def edited(edits):
+    source = SUBMISSION
+    for old, new in edits:
+        assert source.count(old) == 1
+        source = source.replace(old, new)
+    return source
+
+
+@pytest.fixture(scope="module")
+def lab(course):
+    return course.lab("local_llm")
+
+
+@pytest.fixture(scope="module")
+def solution(lab):
+    return load_locally(lab, solution=True)
+
+
+@pytest.fixture
+def run_script(lab, tmp_path):
+    """Runs the filled stub in a course of its own, from another folder."""
+    script = tmp_path / "assignments" / lab.id / lab.filename
+    script.parent.mkdir(parents=True)
+    shutil.copy(lab.solution_file, script)
+
+    def run(model, **variables):
+        (tmp_path / "course.yaml").write_text(f"model: {model}\n", encoding="utf-8")
+        command, env = [sys.executable, "-X", "utf8", script], os.environ | variables
+        return subprocess.run(
+            command, cwd=tmp_path.parent, env=env, capture_output=True, encoding="utf-8"
+        )
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("edits", "slugs"),
+    [
+        (
+            [
+                NOT_OPENED,
+                ('len(tokenizer(text)["input_ids"])', "len(list(text))"),
+                ("tokenizer.decode([i])", "tokenizer.convert_ids_to_tokens(i)"),
+                ('.rstrip("\\ufffd")', ""),
+                ("max_new_tokens=max_new_tokens", "max_length=max_new_tokens"),
+            ],
+            "no-generation-prompt counts-characters raw-pieces splits-character max-length",
+        ),
+        (
+            [
+                ("ForCausalLM, Auto", " as AutoModelForCausalLM, Auto"),
+                NOT_SLICED,
+                NOT_SKIPPED,
+            ],
+            "no-output-layer prompt-not-sliced special-tokens-kept",
+        ),
+        (
+            [("text = build_prompt(tokenizer, messages)", "text = messages[-1]['content']")],
+            "no-template",
+        ),
+        ([("do_sample=temperature > 0", "do_sample=True")], "zero-temperature-crash"),
+        ([("do_sample=temperature > 0", "do_sample=False")], "sampling-off"),
+        ([(", temperature=temperature", ", temperature=0.7")], "temperature-ignored"),
+    ],
+)
+def test_mistakes_are_named(grade, edits, slugs):
+    result = grade("local_llm", edited(edits))
+    assert {m.id.removeprefix("local_llm/") for m in result.mistakes} == set(slugs.split())
+
+
+@pytest.mark.parametrize(
+    ("edits", "functions"),
+    [
+        (
+            [
+                (
+                    "(messages, tokenize",
+                    "([m for m in messages if m['role'] != 'system'], tokenize",
+                ),
+                ('len(tokenizer(text)["input_ids"])', 'len(set(tokenizer(text)["input_ids"]))'),
+                ("n=10", "n=9"),
+                ("[:budget]", "[-budget:]"),
+                ("temperature=0.7", "temperature=1.0"),
+            ],
+            "build_prompt count_tokens first_pieces truncate chat",
+        ),
+        ([("temperature=0.7", "temperature=0.8")], "chat"),
+        ([("temperature=temperature", "temperature=temperature ** 2")], "chat"),
+        ([("shape[1]:]", "shape[1]:-1]")], "chat"),
+    ],
+)
+def test_unlisted_mistakes_lose_points_and_get_no_name(grade, edits, functions):
+    result = grade("local_llm", edited(edits))
+    assert [f.name for f in result.functions if f.state == "failed"] == functions.split()
+    assert result.mistakes == []
+
+
+def test_a_second_start_token_is_only_advice(grade):
+    result = grade("local_llm", SUBMISSION)
+    assert result.score == 20
+    assert [check.id for check in result.checks if not check.passed] == ["start_token_comes_once"]
+
+
+def test_imitating_the_tiny_model_earns_no_hidden_points(grade):
+    imitation = """
+def chat(tokenizer, model, messages, *options):
+    animals = dict(zip("cat dog fish bird horse sheep bear tiger".split(), "猫狗鱼鸟马羊熊虎"))
+    return "".join(animals.get(word, "") for word in messages[-1]["content"].split())
+"""
+    result = grade("local_llm", SUBMISSION + imitation)
+    assert not any(check.score for check in result.checks_of("chat") if check.hidden)
+
+
+def test_the_grader_itself_never_imports_torch(course):
+    program = """
+import pathlib, sys
+from llmlabs.checking.grader import Grader
+from llmlabs.course.course import Course
+course = Course(pathlib.Path(sys.argv[1]))
+lab = course.lab("local_llm")
+with Grader(lab, course.settings.limits) as grader:
+    result = grader.grade({lab.filename: lab.solution().replace("[:n]", "").encode()})
+print(result.mistakes[0].id, {"torch", "transformers"} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", program, course.root]
+    assert subprocess.check_output(command, text=True).strip() == "local_llm/n-ignored set()"
+
+
+def test_figures_about_the_tiny_model(lab, solution):
+    tokenizer, model = solution.load(solution.tiny_model())
+    assert sum(path.stat().st_size for path in files_under(lab.data)) < 2_000_000
+    for language in LANGUAGES:
+        assert f"{model.num_parameters():,}" in lab.handout(language).read_text(encoding="utf-8")
+    prompt = solution.build_prompt(tokenizer, [{"role": "user", "content": "Translate bear"}])
+    ids = model.generate(tokenizer.encode(prompt, return_tensors="pt"), max_new_tokens=9)[0]
+    figure = (lab.assignment / "round_trip.svg").read_text(encoding="utf-8")
+    assert list(map(int, re.findall(r'class="id">(\d+)', figure))) == ids.tolist()
+
+
+def test_experiment_on_real_tokenizers(lab, solution):
+    experiment = lab.module("experiment")
+    blocks = list(experiment.run(solution, Options(lab.root, SMOL)))
+    counts = dict(next(block for block in blocks if isinstance(block, Bars)).series)
+    english, chinese, *_ = experiment.SAMPLES.values()
+    assert [len(english), len(chinese)] == [57, 13]
+    assert [counts[experiment.GPT2][:2], counts[experiment.XLM][1]] == [[14, 24], 8]
+    decoded = [text for _, text in [b for b in blocks if isinstance(b, Table)][-1].rows]
+    assert [text == repr(english) for text in decoded] == [True, False, False, False]
+
+
+def test_experiment_goes_on_without_downloads(lab, solution, tmp_path, monkeypatch):
+    experiment = lab.module("experiment")
+    for name in ("GPT2", "XLM"):
+        monkeypatch.setattr(experiment, name, str(tmp_path))
+    blocks = list(experiment.run(solution, Options(lab.root, str(tmp_path), text="熊")))
+    assert "HF_ENDPOINT" in next(b for b in blocks if isinstance(b, Paragraph)).text.zh
+    counts = next(block for block in blocks if isinstance(block, Bars)).series
+    assert [(name, each[-1]) for name, each in counts] == [("tiny-chat", 3), ("tiny-other", 1)]
+
+
+def test_script_chats_with_the_model_of_the_course(run_script):
+    run = run_script(SMOL)
+    assert run.returncode == 0, run.stderr
+    assert "pieces: ['<|im_start|>', 'system', '\\n', 'You', ' are'," in run.stdout
+    reply = run.stdout.partition("reply: ")[2]
+    assert reply.strip() and "<|im_" not in reply
+
+
+def test_failed_download_explains_mirrors_and_folders(run_script, tmp_path):
+    run = run_script(SMOL, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty cache"))
+    assert run.returncode == 1 and "Traceback" not in run.stderr
+    assert all(part in run.stderr for part in ("HF_ENDPOINT", "FOLDER", "文件夹"))
+
+
+def test_script_says_how_to_install_its_packages(lab):
+    command = [sys.executable, "-S", "-X", "utf8", lab.solution_file]
+    run = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert run.stderr.count("python tasks.py install llm") == 2 and "Traceback" not in run.stderr
