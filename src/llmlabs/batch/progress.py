@@ -11,9 +11,11 @@ LOG_EVERY_SECONDS = 10
 
 
 @contextmanager
-def progress(console: Console, lab: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(
+    console: Console, lab: str, total: int, verb: str = "Grading"
+) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the number of submissions done since the last call."""
-    columns = f"Grading {lab}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    columns = f"{verb} {lab}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     shown = console.is_terminal and total > 0
     with Progress(*columns, console=console, transient=True, disable=not shown) as bar:
         task = bar.add_task(lab, total=total)
@@ -23,7 +25,7 @@ def progress(console: Console, lab: str, total: int) -> Iterator[Callable[[int],
             nonlocal last_logged
             bar.advance(task, done)
             if not shown and time.monotonic() - last_logged >= LOG_EVERY_SECONDS:
-                console.print(f"Grading {lab}: {bar.tasks[0].completed:,.0f} of {total:,}")
+                console.print(f"{verb} {lab}: {bar.tasks[0].completed:,.0f} of {total:,}")
                 last_logged = time.monotonic()
 
         yield advance
