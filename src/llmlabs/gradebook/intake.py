@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from llmlabs.course.course import Course
 from llmlabs.errors import InputError
+from llmlabs.gradebook import sheets
 from llmlabs.gradebook.enrolment import Enrolment, enrol
 from llmlabs.gradebook.store import Gradebook
 from llmlabs.submission import git
@@ -87,6 +88,8 @@ def collect(
         owners = [s for s in directory.students.values() if s.on_roster and s.repository]
         if owners:
             intake.store(zip(git.fetch(owners), owners, strict=True), len(owners))
+    collected = intake.account.new + intake.account.unchanged
+    sheets.keep(book.path.parent, dict.fromkeys(filter(None, (roster, times))), collected)
     handed_in = intake.account.students
     intake.account.absent = [
         s.id for s in directory.students.values() if s.on_roster and s.id not in handed_in

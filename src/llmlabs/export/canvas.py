@@ -1,0 +1,134 @@
+"""`export canvas`: Canvas's gradebook export, with a column filled in for each lab."""
+
+import argparse
+import re
+
+from llmlabs.course.course import Course
+from llmlabs.course.lab import Lab
+from llmlabs.errors import InputError
+from llmlabs.export import grade_table
+from llmlabs.export.filling import Filling, add_sheet_argument
+from llmlabs.gradebook.grades import Grades
+from llmlabs.gradebook.remarks import number
+from llmlabs.gradebook.store import Gradebook
+from llmlabs.submission.names import LabNames, squashed
+from llmlabs.submission.table import heading_key, trim
+
+_ASSIGNMENT_ID = re.compile(r"\s*\((\d+)\)$")
+_COMPUTED = re.compile(r"(current|final|override) (score|points|grade)", re.IGNORECASE)
+_POINTS_ROW = ("pointspossible", "满分", "可能的分数")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_sheet_argument(parser, "Canvas's gradebook export")
+    grade_table.add_arguments(parser)
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="LAB=TITLE",
+        help="the assignment for a lab, by title or number, if its title does not name the lab",
+    )
+
+
+def run(args: argparse.Namespace, course: Course) -> list[str]:
+    named = dict(_lab_and_title(course, option) for option in args.column)
+    with Gradebook.open(args.workdir, create=False) as book:
+        filling = Filling(args, "canvas")
+        begun = Grades(book, course).begun
+        default = [lab for lab in course.labs if lab.id in begun]
+        labs = course.select(args.lab) if args.lab else list(dict.fromkeys([*default, *named]))
+        if not labs:
+            raise InputError("No work has been collected for the course's labs. Run `grade` first.")
+        grades, columns = Grades(book, course, labs), _Columns(filling)
+        targets = [columns.choose(lab, named.get(lab), grades.max_score(lab)) for lab in labs]
+    for index, standing in filling.students(grades):
+        for grade, (column, out_of, mark) in zip(standing.labs, targets, strict=True):
+            if filling.may_write(index, column, [grade]):
+                scale = out_of / grade.max_score if out_of and grade.max_score else 1
+                filling.write(index, column, (grade.score or 0) * scale, mark)
+    stale = "Canvas imports every column. If grades there are newer than it, use a fresh --sheet."
+    return [*columns.told, *filling.save(grades), stale]
+
+
+def _lab_and_title(course: Course, option: str) -> tuple[Lab, str]:
+    lab, _, title = option.partition("=")
+    if not title.strip():
+        raise InputError(f"--column {option}: write it as LAB=TITLE.")
+    return course.lab(lab.strip()), title.strip()
+
+
+class _Columns:
+    """Finds or adds each lab's column, and keeps an account of that for the instructor."""
+
+    def __init__(self, filling: Filling) -> None:
+        self.told: list[str] = []
+        self._filling, self._rows = filling, filling.rows
+        self._headings = filling.rows[filling.table.header]
+        body = list(filling.table.body())
+        self._points_row = next((i for i, r in body[:3] if heading_key(r[0]) in _POINTS_ROW), None)
+        self._student_rows = [index for index, *_ in filling.sheet.rows()]
+        self._taken: dict[int, str] = {}
+        first = max(at for field, at in filling.sheet.columns.items() if field != "lab") + 1
+        self._assignments = {
+            column: trim(heading)
+            for column, heading in list(enumerate(self._headings))[first:]
+            if not _COMPUTED.search(heading)
+        }
+
+    def choose(self, lab: Lab, title: str | None, max_score: float) -> tuple[int, float, str]:
+        """The lab's column, the points possible there, and the sheet's decimal mark."""
+        found = self._titled(title) if title else self._naming(lab)
+        if len(found) > 1 or (title and not found):
+            raise self._unclear(lab, found or list(self._assignments))
+        column = found[0] if found else self._add(lab, max_score)
+        heading = self._headings[column]
+        if (other := self._taken.setdefault(column, lab.id)) != lab.id:
+            raise InputError(f"'{heading}' fits both {other} and {lab.id}. Choose with --column.")
+        row = self._points_row
+        out_of, mark = (0, ".") if row is None else self._filling.points(row, column)
+        new = f". It is new: for an existing one, add --column {lab.id}=TITLE" * (not found)
+        self.told.append(f"{lab.id} → '{heading}', out of {number(out_of or max_score)}{new}")
+        return column, out_of, mark
+
+    def _titled(self, title: str) -> list[int]:
+        return [
+            column
+            for column, heading in self._assignments.items()
+            if squashed(title) in map(squashed, (heading, *_ASSIGNMENT_ID.split(heading)))
+        ]
+
+    def _naming(self, lab: Lab) -> list[int]:
+        """`Lab 2: BPE` plainly is the lab. `BPE quiz` may not be, so it is never overwritten."""
+        labs = LabNames([lab.id])
+        plain, possible = [], []
+        for column, heading in self._assignments.items():
+            title = _ASSIGNMENT_ID.sub("", heading)
+            words = set(re.split(r"[\W_]+", title.casefold()))
+            mentioned, rest = labs.within(title)
+            if squashed(title) in map(squashed, (lab.texts.title.en, lab.texts.title.zh)) or (
+                mentioned and (not squashed(rest) or labs.is_generic(rest))
+            ):
+                plain.append(column)
+            elif mentioned or words >= set(lab.id.split("_")):
+                possible.append(column)
+        if not plain and any(trim(self._rows[i][c]) for c in possible for i in self._student_rows):
+            raise self._unclear(lab, possible)
+        return plain or possible
+
+    def _add(self, lab: Lab, max_score: float) -> int:
+        """Canvas offers to make an assignment of a column that it does not know."""
+        column = len(self._headings)
+        for row in self._rows:
+            row.insert(column, "")
+        self._headings[column] = lab.id
+        if self._points_row is not None:
+            self._rows[self._points_row][column] = number(max_score)
+        return column
+
+    def _unclear(self, lab: Lab, columns: list[int]) -> InputError:
+        titles = ", ".join(f"'{self._assignments[column]}'" for column in columns)
+        return InputError(
+            f"{self._filling.name}: it is not clear which column is {lab.id}'s. Add"
+            f" --column {lab.id}=TITLE, with one of: {titles}."
+        )
