@@ -11,6 +11,7 @@ from typing import Any
 
 from llmlabs.course.lab import Lab
 from llmlabs.pictures import Code
+from llmlabs.testing import repeat
 from llmlabs.text import Text, printable
 
 MAX_CHARACTERS = 100_000
@@ -58,6 +59,7 @@ class Driver:
             names["main"](module)
         else:
             names.update({function: getattr(module, function) for function in self._lab.functions})
+            names["repeat_call"] = repeat  # The same results, in one trip to the worker.
             names["main"]()
         return output.getvalue()[:MAX_CHARACTERS]
 
