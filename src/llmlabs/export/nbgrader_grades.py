@@ -6,6 +6,7 @@ Only what `autograde` would set is written. Manual scores, extra credit and comm
 import argparse
 import os
 import sysconfig
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -29,13 +30,17 @@ add_arguments = add_labs
 
 def run(args: argparse.Namespace, course: Course) -> Iterator[str]:
     require_nbgrader()
-    from sqlalchemy.exc import DatabaseError
+    from sqlalchemy.exc import DatabaseError, SAWarning
 
     with Gradebook.open(args.workdir, create=False) as book:
         grades = Grades(book, course, course.select(args.lab) if args.lab else None)
         labs = [lab for lab in grades.labs if args.lab or lab.id in grades.begun]
         try:
-            with _open(args.out) as theirs:
+            # nbgrader's own `add_submission` warns each time.
+            with (
+                warnings.catch_warnings(action="ignore", category=SAWarning),
+                _open(args.out) as theirs,
+            ):
                 secret = course_secret(args.workdir)
                 cells = {lab.id: _points_by_cell(course, lab, secret) for lab in labs}
                 _prepare(theirs, cells, args.out)
