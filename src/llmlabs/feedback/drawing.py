@@ -105,7 +105,7 @@ class _Drawer:
             table.add_column(RichText(f"{name} "), justify="right")
         for name, row in itertools.zip_longest(grid.rows[:_MAX_GRID_SIDE], values):
             cells = (RichText(f" {cell_text(v, whole)}", _heat(abs(v or 0) / peak)) for v in row)
-            table.add_row(RichText(name or "", "dim"), *cells)
+            table.add_row(RichText(name or " ", "dim"), *cells)
         return table
 
     def _pieces(self, block: pictures.Pieces) -> RenderableType:
