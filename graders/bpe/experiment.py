@@ -6,7 +6,7 @@ from typing import Any
 
 from llmlabs import Options, Text
 from llmlabs.errors import InputError
-from llmlabs.pictures import Bars, Block, Heading, Label, Paragraph, Pieces, Question, Table
+from llmlabs.pictures import Bars, Block, Code, Heading, Label, Paragraph, Pieces, Question, Table
 
 from .notation import corpus_of
 
@@ -95,13 +95,19 @@ def as_bytes(text: str) -> list[str]:
 
 def price_of_a_language(lab: Any) -> Iterator[Block]:
     yield Heading(Text("What a language costs", "一种语言要花多少 token"))
+    yield Paragraph(
+        Text(
+            "Here a tokenizer starts from bytes, and learns from a few sample sentences. It is then"
+            " given one more, in two languages.",
+            "这里的分词器从字节出发，用几句示例训练，然后切分同一句话的两种语言版本。",
+        )
+    )
+    sizes = (Text(f"{len(s)} characters", f"{len(s)} 个字符") for s in SENTENCES)
+    yield from map(Code, SENTENCES, sizes)
     yield Question(
         Text(
-            f"This tokenizer starts from bytes and learns from English alone. “{SENTENCES[0]}” has"
-            f" {len(SENTENCES[0])} characters, and its translation {SENTENCES[1]} has"
-            f" {len(SENTENCES[1])}. Which takes more tokens?",
-            f"这个分词器从字节出发，只用英文训练。“{SENTENCES[0]}”有 {len(SENTENCES[0])} 个字符，"
-            f"译文“{SENTENCES[1]}”有 {len(SENTENCES[1])} 个。哪一句的 token 更多？",
+            "If it learns from English alone, which sentence takes more tokens?",
+            "如果只用英文训练，哪一句的 token 更多？",
         ),
         [Text("the English", "英文"), Text("the Chinese", "中文")],
         answer=1,
@@ -135,13 +141,14 @@ def own_text(lab: Any, text: str) -> Iterator[Block]:
     yield Heading(Text("Your own text", "你自己的文本"))
     # The samples give a short text something to share, since a merge needs a pair seen twice.
     merges = learn(lab, words + words_of(ENGLISH + CHINESE), MERGES)
-    yield Question(
+    yield Paragraph(
         Text(
-            f"{len(merges)} merges were learned from your text and a few sample sentences. Which"
-            " order usually cuts a text into fewer tokens?",
-            f"用你的文本和几句示例一起训练，学到了 {len(merges)} 条规则。"
-            "通常哪种顺序切出的 token 更少？",
-        ),
+            f"{len(merges)} merges were learned from your text and a few sample sentences.",
+            f"用你的文本和几句示例一起训练，学到了 {len(merges)} 条规则。",
+        )
+    )
+    yield Question(
+        Text("Which order usually gives fewer tokens?", "通常哪种顺序切出的 token 更少？"),
         [FORWARDS, BACKWARDS],
         answer=0,
     )

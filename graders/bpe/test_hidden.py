@@ -164,7 +164,7 @@ def check_merges(student, solution):
 @pytest.mark.grades("train_bpe", points=0.75)
 def test_counts_follow_each_merge(check_merges, secret, rand):
     """Pairs are counted afresh after each merge, so merges build on each other."""
-    # There is no tie in these steps, and the commonest pair is in fewer words than another.
+    # There is no tie in these steps, and only the frequencies put `c d` ahead of `h a`.
     many = rand.randint(7, 9)
     check_merges(secret.corpus(ha=1, hb=1, hag=1, hae=1, cde=many, cdf=2, cdeg=3), 3)
     check_merges(secret.corpus(fg=3, abab=many, cab=1), 1)

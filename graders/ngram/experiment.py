@@ -95,11 +95,16 @@ def recital(lab: Any, tables: dict[int, Any], corpus: str) -> Iterator[Block]:
 
 def unseen_start(lab: Any, tables: dict[int, Any]) -> Iterator[Block]:
     yield Heading(Text("One new character", "只换一个字"))
+    yield Paragraph(
+        Text(
+            "The corpus speaks of 今天 (today) and 明天 (tomorrow), but never of 昨天 (yesterday).",
+            "语料里有“今天”和“明天”，却没有“昨天”。",
+        )
+    )
     yield Question(
         Text(
-            "The corpus speaks of 今天 (today) and 明天 (tomorrow), but never of 昨天 (yesterday)."
-            f" How does the model with n=6 go on from {UNSEEN_START}?",
-            f"语料里有“今天”和“明天”，却没有“昨天”。n=6 的模型会怎样续写“{UNSEEN_START}”？",
+            f"How does the model with n=6 go on from {UNSEEN_START}?",
+            f"n=6 的模型会怎样续写“{UNSEEN_START}”？",
         ),
         [
             Text("with 好, as for today", "和“今天”一样，接“好”"),
