@@ -48,7 +48,7 @@ def fit_examples_probes() -> Cases:
         yield "Flip.", list(OPPOSITES), "wet", budget, Characters(2, 5)
 
 
-@examples("fit_examples", observe=outcome, keeps_arguments=True)
+@examples("fit_examples", keeps_arguments=True)
 def fit_examples_examples() -> Cases:
     yield from (
         ("", OPPOSITES[:3], "wet", budget, Characters()) for budget in (99, 11, 10, 20, 3, 2)
@@ -92,7 +92,7 @@ def parse_json_probes() -> Cases:
     yield from [('{"rating": 4}', STARS), ('{"stars": 4', STARS), ("Four.", STARS)]
 
 
-@examples("parse_json", observe=outcome, keeps_arguments=True)
+@examples("parse_json", keeps_arguments=True)
 def parse_json_examples() -> Cases:
     yield '{"stars": 4}', STARS
     yield from parse_json_probes.cases()
