@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     course = open_course(args)
     folder = args.out or args.workdir / "report"
     with Gradebook.open(args.workdir, create=False) as book:
-        grades = grade_table.chosen_grades(book, course, args)
+        grades = grade_table.chosen_grades(book, course, args).without_future_labs()
         for concern in write_report(grades, folder, args.lang):
             print(printable(str(concern)))
     print(f"The class: {folder / 'index.html'}")

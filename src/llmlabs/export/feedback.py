@@ -19,7 +19,7 @@ def run(args: argparse.Namespace, course: Course) -> list[str]:
         replacing(args.out) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
-        grades = chosen_grades(book, course, args)
+        grades = chosen_grades(book, course, args).without_future_labs()
         standings = list(grades)
         for standing in with_progress(standings):
             results = [grades.result(grade) for grade in standing.labs]

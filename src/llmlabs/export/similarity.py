@@ -20,7 +20,7 @@ def run(args: argparse.Namespace, course: Course) -> list[str]:
     told: list[str] = []
     unreadable: list[str] = []
     with Gradebook.open(args.workdir, create=False) as book:
-        grades = chosen_grades(book, course, args)
+        grades = chosen_grades(book, course, args).without_future_labs()
         _start_afresh(args.out)
         standings = list(grades)
         for place, lab in enumerate(grades.labs):

@@ -8,6 +8,7 @@ for standing in (grades := Grades(book, course)):
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -71,6 +72,11 @@ class Grades:
         self.begun = {lab for _, lab in (*self._attempts, *self._adjustments)}
         shown = {*course.settings.labs, *newest, *(lab for _, lab in self._adjustments)}
         self.labs = list(labs or (lab for lab in course.all_labs.values() if lab.id in shown))
+
+    def without_future_labs(self) -> Self:
+        """Stop showing the labs that nobody has begun, which are not missing yet."""
+        self.labs = [lab for lab in self.labs if lab.id in self.begun]
+        return self
 
     def __len__(self) -> int:
         return len(self.students)

@@ -63,7 +63,7 @@ def _class_page(grades: Grades, labs: list[Insights], rows: list[Row], found: li
     return page.render(
         grades=grades,
         students={student.id: student for student in grades.students},
-        labs=[insights for insights in labs if insights.lab.id in grades.begun],
+        labs=labs,
         rows=rows,
         concerns=found,
         script=Markup(script),

@@ -42,11 +42,9 @@ def templates(language: Language) -> jinja2.Environment:
 def student_page(
     grades: Grades, standing: Standing, results: Sequence[Result], language: Language
 ) -> bytes:
-    """A lab that nobody has begun is left out, so as not to be called missing."""
     sections = [
         Section(lab, grade, result, list(_code(grades, lab, grade, result)))
         for lab, grade, result in zip(grades.labs, standing.labs, results, strict=True)
-        if lab.id in grades.begun
     ]
     page = templates(language).get_template("student.html")
     return page.render(grades=grades, standing=standing, sections=sections).encode(errors="replace")
