@@ -76,15 +76,18 @@ def model_that_mishears(heard_as: dict[str, str]) -> Any:
 
 
 @in_worker
-def parrot() -> Any:
-    """A model that says its prompt back, with one plain character for each special token."""
+def parrot(quote: str = "({})") -> Any:
+    """A model that says its prompt back, with one plain character for each special token.
+
+    It can speak only once. A factory that has a parameter runs anew for each call.
+    """
     its_tokenizer = _read("tiny-chat")[0]
 
     def script(prompt: list[int]) -> Iterator[dict[int, float]]:
         heard = its_tokenizer.decode(prompt)
         for special, plain in [("<|im_start|>", "["), ("<|im_end|>", "]"), ("<|endoftext|>", "^")]:
             heard = heard.replace(special, plain)
-        yield from ({token: 0.0} for token in _ids(f"({heard})"))
+        yield from ({token: 0.0} for token in _ids(quote.format(heard)))
         while True:
             yield {its_tokenizer.eos_token_id: 0.0}
 
