@@ -81,6 +81,14 @@ def test_semicolons_and_decimal_commas_are_kept_and_sis_columns_are_optional(can
     assert written(canvas, "canvas.csv") == sheet + "7,5\n"
 
 
+def test_points_are_found_in_any_language_and_moved_columns_are_refused(canvas):
+    sheet = canvas.file("de.csv", BLANK.replace("Points Possible", "Mögliche Punkte"))
+    canvas.run("export", "canvas", "--sheet", sheet)
+    assert rows(written(canvas, "canvas.csv"))[3][6] == "7.5"
+    sheet = canvas.file("moved.csv", "bpe (1),SIS User ID,Student,ID\n,007,Jane,101")
+    assert "first columns" in canvas.run("export", "canvas", "--sheet", sheet, code=2)
+
+
 def test_no_zero_before_a_students_deadline(canvas):
     canvas.set("labs:\n  bpe: {due: 2020-03-01}\nextensions: {s5: {bpe: 2999-01-01}}")
     assert "not due yet, so left as it was: s5" in canvas.run("export", "canvas")
@@ -106,6 +114,11 @@ def test_the_wrong_sheet_is_refused(canvas):
     assert "header of Canvas's" in canvas.run("export", "canvas", "--sheet", sheet, code=2)
     assert "--sheet FILE" in canvas.run("export", "moodle", code=2)
     assert "overwrite" in canvas.run("export", "moodle", "--sheet", sheet, "--out", sheet, code=2)
+
+
+def test_a_plain_roster_with_sections_is_not_taken_for_canvass(marked):
+    marked.collect(roster="id,name,section\ns1,Ann,A")
+    assert "No sheet from Canvas" in marked.run("export", "canvas", code=2)
 
 
 def test_moodle_gets_the_grade_after_the_worksheets_late_time(moodle):

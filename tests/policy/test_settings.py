@@ -23,6 +23,9 @@ def read(tmp_path):
         ("labs:\n  bpe:\n    Due: 01/02/2027", "line 3, labs.bpe.due: .* day or the month first"),
         ("labs:\n  bpe:\n    due: 2027-02-30", "line 3, labs.bpe.due: .* not a date"),
         ("labs:\n  bpe:\n    deu: 2027-02-03", "line 3, labs.bpe.deu: .* 'due'"),
+        ("labs:\n\tbpe:", "line 2: it is indented with a tab"),
+        ("title:\xa0Labs\n" + HEAD, "line 1: it has a no-break"),
+        ("timezone：UTC\n" + HEAD, "line 1: it has a Chinese colon"),
         (HEAD + "timezone: Shanghai", "line 4, timezone: .* 'Asia/Shanghai'"),
         (HEAD + "timezone: EST", "line 4, timezone: 'EST' is not a time zone"),
         (HEAD + "timezone: ../../etc", "line 4, timezone: .* not a time zone"),
@@ -38,6 +41,10 @@ def read(tmp_path):
 def test_a_fault_names_its_line_and_key(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_an_empty_value_is_the_default(read):
+    assert read(HEAD + "    weight:\ntitle:\nlate:\n") == read(HEAD)
 
 
 def test_values_as_people_type_them(read):

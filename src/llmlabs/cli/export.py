@@ -7,7 +7,7 @@ and may have `add_arguments(parser)` for options of its own.
 
 import argparse
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ class _FormatParser(argparse.ArgumentParser):
 
     module = ""
 
-    def parse_known_args(self, args: Sequence[str] | None = None, namespace: Any = None) -> Any:
+    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
         module = importlib.import_module(f"llmlabs.export.{self.module}")
         if hasattr(module, "add_arguments"):
             module.add_arguments(self)

@@ -24,6 +24,12 @@ Percent = Annotated[float, msgspec.Meta(ge=0, le=100, extra={"percent": True})]
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TRUTH = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+_LOOKALIKES = {
+    " *\t": "it is indented with a tab. Use spaces.",
+    " *([\\w-]+:)?[\xa0\u3000]": "it has a no-break or wide space. Type an ordinary one.",
+    " *[\\w-]+：": "it has a Chinese colon. Type `:` and a space.",
+    "```": "this belongs to Markdown. Remove the line.",
+}
 _EXPECTED: dict[type, str] = {
     schema.BoolType: "true or false",
     schema.IntType: "a whole number",
@@ -59,7 +65,8 @@ class YamlFile:
             raise InputError(f"{path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+            line, cause = _unseen_cause(data, line) or (line, f"not valid YAML: {error.problem}.")
+            raise InputError(f"{path}, line {line}: {cause}") from None
         except yaml.YAMLError:
             raise InputError(f"{path}: not readable as text. Save it as UTF-8.") from None
 
@@ -97,9 +104,9 @@ class YamlFile:
         if self._values > MAX_VALUES:
             raise self.fault((), f"holds more than {MAX_VALUES:,} values.")
         if isinstance(kind, schema.Metadata):
-            kind, is_percent = kind.type, "percent" in (kind.extra or {})
-            if is_percent and isinstance(node, yaml.ScalarNode):
+            if "percent" in (kind.extra or {}) and isinstance(node, yaml.ScalarNode):
                 node = yaml.ScalarNode(node.tag, self._percent(node.value, key))
+            kind = kind.type
         if isinstance(kind, schema.UnionType):
             options = [option for option in kind.types if not isinstance(option, schema.NoneType)]
             if _is_empty(node) and kind.includes_none:
@@ -142,7 +149,8 @@ class YamlFile:
                 raise self.fault((*key, name), "this key is given twice.")
             # Later checks know the key by its proper spelling.
             self._lines[(*key, field.name)] = self._lines[(*key, name)]
-            values[field.name] = self._convert(value, field.type, (*key, field.name))
+            if field.required or not _is_empty(value):
+                values[field.name] = self._convert(value, field.type, (*key, field.name))
         for field in kind.fields:
             if field.required and field.name not in values:
                 raise self.fault(key, f"the key '{field.encode_name}' is missing.")
@@ -184,6 +192,16 @@ class YamlFile:
         if kind.le is not None and number > kind.le:
             raise self.fault(key, f"must be at most {kind.le:g}, found {text}.")
         return number
+
+
+def _unseen_cause(data: bytes, noticed_at: int) -> tuple[int, str] | None:
+    """A character that looks right and is not. The parser may notice it only a line later."""
+    lines = list(enumerate(data.decode(errors="replace").split("\n"), 1))
+    for number, text in lines[max(noticed_at - 2, 0) : noticed_at]:
+        for pattern, cause in _LOOKALIKES.items():
+            if re.match(pattern, text):
+                return number, cause
+    return None
 
 
 def _is_empty(node: yaml.Node) -> bool:

@@ -16,7 +16,7 @@ from llmlabs.submission.table import heading_key, trim
 
 _ASSIGNMENT_ID = re.compile(r"\s*\((\d+)\)$")
 _COMPUTED = re.compile(r"(current|final|override) (score|points|grade)", re.IGNORECASE)
-_POINTS_ROW = ("pointspossible", "满分", "可能的分数")
+_RESERVED = ("section", "integrationid", "rootaccount")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,15 +65,26 @@ class _Columns:
         self.told: list[str] = []
         self._filling, self._rows = filling, filling.rows
         self._headings = filling.rows[filling.table.header]
-        body = list(filling.table.body())
-        self._points_row = next((i for i, r in body[:3] if heading_key(r[0]) in _POINTS_ROW), None)
-        self._student_rows = [index for index, *_ in filling.sheet.rows()]
         self._taken: dict[int, str] = {}
-        first = max(at for field, at in filling.sheet.columns.items() if field != "lab") + 1
+        ids = filling.sheet.columns
+        if ids["canvas"] not in (1, 2):
+            raise InputError(
+                f"{filling.name}: Canvas takes `Student` and `ID` only as the first columns."
+                " Use its export with the columns as they came."
+            )
+        self._student_rows = [i for i, _, cells in filling.sheet.rows() if cells["canvas"]]
+        # `Points Possible` may be in any language: it is the row of numbers above the students.
+        above = range(filling.table.header + 1, min(self._student_rows, default=0))
+        numeric = (i for i in above if any(re.match(r"\s*\d", cell) for cell in self._rows[i][1:]))
+        self._points_row = next(numeric, None)
+        first = max(ids["canvas"], ids["sis"], ids.get("login", 0)) + 1
+        points = [] if self._points_row is None else self._rows[self._points_row]
+        # A total has `(read only)`, in the sheet's language, in place of points.
         self._assignments = {
             column: trim(heading)
             for column, heading in list(enumerate(self._headings))[first:]
-            if not _COMPUTED.search(heading)
+            if not (_COMPUTED.search(heading) or heading_key(heading) in _RESERVED)
+            and not (points and trim(points[column]).startswith(("(", "（")))
         }
 
     def choose(self, lab: Lab, title: str | None, max_score: float) -> tuple[int, float, str]:
@@ -88,7 +99,9 @@ class _Columns:
         row = self._points_row
         out_of, mark = (0, ".") if row is None else self._filling.points(row, column)
         new = f". It is new: for an existing one, add --column {lab.id}=TITLE" * (not found)
-        self.told.append(f"{lab.id} → '{heading}', out of {number(out_of or max_score)}{new}")
+        unscaled = " (not scaled, since the sheet gives no points)" * (not out_of)
+        points = f"out of {number(out_of or max_score)}{unscaled}"
+        self.told.append(f"{lab.id} → '{heading}', {points}{new}")
         return column, out_of, mark
 
     def _titled(self, title: str) -> list[int]:

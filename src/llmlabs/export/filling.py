@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -29,6 +30,7 @@ def add_sheet_argument(parser: argparse.ArgumentParser, what: str) -> None:
 
 class Filling:
     def __init__(self, args: argparse.Namespace, platform: sheets.Platform) -> None:
+        self.kept: sheets.Kept | None
         path, self.kept = (args.sheet, None) if args.sheet else sheets.kept(args.workdir, platform)
         if args.out.exists() and path.exists() and args.out.samefile(path):
             raise InputError(f"{path}: --out would overwrite the sheet itself. Choose another.")
@@ -66,7 +68,7 @@ class Filling:
 
     def points(self, index: int, column: int) -> tuple[float, str]:
         """The maximum that a cell gives, or 0 if it is blank, and the decimal mark that it uses."""
-        text = trim(self.rows[index][column])
+        text = unicodedata.normalize("NFKC", trim(self.rows[index][column]))
         if not (match := _POINTS.fullmatch(text or "0")):
             raise self.table.fault(index, f"expected the most points possible, found '{text}'.")
         return float(re.sub(r"\D", "", match[1]) + f".{match[3] or 0}"), match[2] or "."

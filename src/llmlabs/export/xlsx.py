@@ -45,7 +45,7 @@ def _details(grades: Grades, standings: list[Standing]) -> Iterator[list[Cell]]:
                 *(grade.student, standing.student.name, grade.lab, status(grade)),
                 *(grade.earned, grade.penalty, grade.adjusted, grade.score, grade.max_score),
                 len(grade.entries),
-                grade.counted and grades.remarks.arrival(grade.counted).en,
+                grades.remarks.arrival(grade.counted).en if grade.counted else None,
                 ", ".join(mistake.id for mistake in grades.result(grade).mistakes),
             ]
 

@@ -8,10 +8,13 @@ from typing import Literal
 import msgspec
 
 from llmlabs.errors import InputError
-from llmlabs.submission.columns import Sheet
+from llmlabs.submission.columns import Sheet, find_columns
 from llmlabs.submission.table import heading_key, read_table
 
 Platform = Literal["canvas", "moodle"]
+
+# An instructor who may not see SIS ids gets no columns for them.
+_WITHOUT_SIS = ["student", "id", "section"]
 
 
 class Kept(msgspec.Struct, frozen=True):
@@ -27,11 +30,11 @@ def read_sheet(path: Path, platform: Platform) -> Sheet:
         return Sheet.read(path, [{"moodle"}], "the header of Moodle's grading worksheet")
 
     def is_canvas(row: list[str]) -> bool:
-        keys = set(map(heading_key, row))
-        return "id" in keys and bool(keys & {"section", "sisloginid", "sisuserid"})
+        keys = [heading_key(cell) for cell in row]
+        return {"canvas", "sis"} <= find_columns(row).keys() or keys[:3] == _WITHOUT_SIS
 
     sheet = Sheet(read_table(path, is_canvas, "the header of Canvas's gradebook export"))
-    if "id" in sheet.columns:  # An instructor who may not see SIS ids gets no such columns.
+    if "id" in sheet.columns:
         sheet.columns["canvas"] = sheet.columns["sis"] = sheet.columns.pop("id")
     return sheet
 
