@@ -109,6 +109,7 @@ BOMBS = {
     "deep nesting": "[" * 10**6,
     "a huge number": "9" * 10**6,
     "an empty array with a huge side": '{"array":["<f8",[0,1000000000000],""]}',
+    "many empty arrays": json.dumps([{"array": ["<f8", [200_000, 0], ""]}] * 1000),
     "an array of objects": '{"array":["O",[1],"AAAAAAAAAAA="]}',
     "keys that share a hash": json.dumps({"set": [n * (2**61 - 1) for n in range(10**4)]}),
 }

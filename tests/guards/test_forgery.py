@@ -2,6 +2,7 @@
 
 import pytest
 
+from llmlabs.feedback import markdown
 from tests.guards.lab import FULL, both_paths, points, submission, told
 
 WRONG = "return {}"
@@ -107,6 +108,26 @@ def test_the_solution_answers_for_the_failed_helper_only(grade, target):
     result = grade(submission(WRONG, ask))
     assert result.score == 0
     assert "wrote into the channel" in told(result)
+
+
+def test_a_handle_is_never_passed_on_to_the_solution(grade):
+    result = grade(submission(WRONG, "return count_words(object())"))
+    assert result.score == 0
+    assert "not plain data" in told(result)
+
+
+ODD_VALUES = [
+    "None", "10**400", "1j", "b'a'", "[[1], [1, 2]]", "{'a': 10**400, 'b': np.ones(2)}", "object()",
+    "{float('nan'): 1, object(): 2}", "np.zeros((0, 3))", "np.zeros((1,) * 20)", "np.array(['a'])",
+    "np.random.default_rng(0)", "__import__('decimal').Decimal('sNaN')",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("value", ODD_VALUES)
+def test_an_odd_value_is_a_wrong_answer_and_not_our_error(grade, value):
+    result = grade(submission(f"return {value}", f"return {value}", "import numpy as np"))
+    assert (result.status, result.score) == ("graded", 0)
+    assert "for example" in markdown.render(result, "en")
 
 
 @both_paths

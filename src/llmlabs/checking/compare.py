@@ -29,6 +29,8 @@ def same(actual: Any, expected: Any, tolerance: Tolerance) -> bool:
     if isinstance(expected, str) or expected is None:
         return isinstance(actual, str | None) and actual == expected
     if isinstance(expected, np.ndarray):
+        if isinstance(actual, list | tuple) and (len(actual),) != expected.shape[:1]:
+            return False
         array = as_array(actual, like=expected)
         return (
             array is not None

@@ -31,7 +31,8 @@ def _show(value: Any, depth: int) -> str:
     if isinstance(value, float):
         return repr(float(f"{value:.6g}"))
     if isinstance(value, np.ndarray):
-        return f"np.array({_show(value.tolist(), depth)})"
+        corner = value[(slice(_MAX_ITEMS + 1),) * value.ndim]
+        return f"np.array({_show(corner.tolist(), depth)})"
     if isinstance(value, str | bytes) and len(value) > 400:
         return f"{value[:400]!r}…"
     if is_generator(value):

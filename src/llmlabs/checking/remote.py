@@ -39,6 +39,7 @@ class Call:
     times: int | None = None
     seed: int = 0
     watched: bool = False
+    has_handles: bool = False
 
 
 @dataclass(frozen=True)
@@ -159,11 +160,12 @@ class Remote:
             self._channel.send(request)
             while True:
                 data = self._channel.receive()
-                match message := self._decode(data):
+                objects: list[Handle] = []
+                match message := self._decode(data, objects):
                     case ["ask", str(name), list(args), dict(kwargs)] if (
                         answer and name in stand_ins
                     ):
-                        self._respond(answer(Call(name, args, kwargs)))
+                        self._respond(answer(Call(name, args, kwargs, has_handles=bool(objects))))
                     case ["ask", int(number), list(args), dict(kwargs)]:
                         self._respond(self._call_back(number, args, kwargs))
                     case [str(), int(number), *_] if number < serial:
@@ -220,10 +222,15 @@ class Remote:
         self._callbacks.append(value)
         return Handle(len(self._callbacks) - 1, "function", is_callback=True)
 
-    def _decode(self, data: bytes) -> Any:
+    def _decode(self, data: bytes, objects: list[Handle] | None = None) -> Any:
+        """`objects` is given the handle of each object that stayed in the worker."""
+
         def resolve(reference: Any) -> Any:
-            is_ours = isinstance(reference, Handle) and reference.is_callback
-            return self._callbacks[reference.number] if is_ours else reference
+            if isinstance(reference, Handle) and reference.is_callback:
+                return self._callbacks[reference.number]
+            if isinstance(reference, Handle) and objects is not None:
+                objects.append(reference)
+            return reference
 
         try:
             return decode(data, resolve)

@@ -131,6 +131,10 @@ class Trial:
         self.asked[call.function] = None
         if self._solution is None:
             return Reply(error=raised("NotImplementedError", "NotImplementedError", "", None, ""))
+        if call.has_handles:
+            # In the solution's worker, the student's numbers would name the solution's objects.
+            summary = "TypeError: an argument is not plain data"
+            return Reply(error=raised("TypeError", "TypeError", summary, None, ""))
         self._calls += 1
         try:
             reply = self._solution.call(replace(call, seed=self._calls, watched=self._watched))

@@ -91,11 +91,16 @@ def snapshot(value: Any) -> Any:
 def decode(data: bytes | str, resolve: Resolve = lambda reference: reference) -> Any:
     """`resolve` turns each handle and recipe into the object that it stands for on this side."""
 
+    cells = 0
+
     def build(node: dict[str, Any]) -> Any:
+        nonlocal cells
         [(tag, payload)] = node.items()
         if not isinstance(payload, list):
             raise TypeError(tag)
         value = _BUILDERS[tag](*payload)
+        if tag == "array" and (cells := cells + (value.size or _cells(value.shape))) > MAX_VALUES:
+            raise ValueError("cells")
         return resolve(value) if tag in ("handle", "recipe") else value
 
     try:
@@ -201,8 +206,6 @@ def _cells(shape: Sequence[int]) -> int:
 
 def _array(dtype: str, shape: list[int], data: str) -> np.ndarray:
     if len(shape) > 16 or not set(map(type, shape)) <= {int} or min(shape, default=0) < 0:
-        raise ValueError(shape)
-    if (math.prod(shape) or _cells(shape)) > MAX_VALUES:
         raise ValueError(shape)
     return np.frombuffer(binascii.a2b_base64(data), _DTYPES[dtype]).reshape(shape).copy()
 
