@@ -1,5 +1,7 @@
 import argparse
 
+from rich.text import Text as RichText
+
 from llmlabs.cli.options import add_language, open_course
 from llmlabs.course.texts import HINT_COUNT
 from llmlabs.feedback import outline, terminal
@@ -30,8 +32,11 @@ def run(args: argparse.Namespace) -> int:
             console.print(terminal.render(result, args.lang))
         console.print(prose(next_step(course, results)(args.lang)))
         return 0
-    console.print(terminal.mark(function.state, f"{result.lab}.{function.name}"), end="   ")
-    console.print(prose(outline.summary(result, function)(args.lang)), "\n")
+    name = terminal.mark(function.state, f"{result.lab}.{function.name}")
+    console.print(
+        RichText.assemble(name, "   ", prose(outline.summary(result, function)(args.lang)))
+    )
+    console.print()
     hints = next_hints(course.lab(result.lab), function)
     for hint in hints:
         console.print(prose(hint(args.lang), "" if hint is hints[-1] else "dim"))
