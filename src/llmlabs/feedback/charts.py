@@ -57,12 +57,15 @@ def heat(grid: Grid, scale: tuple[float, float]) -> list[list[tuple[str, str]]]:
     return [[cell(value) for value in row] for row in grid.values]
 
 
-def bar(value: float, scale: tuple[float, float]) -> tuple[float, float]:
-    """Where a bar starts, and its length."""
+def bar(value: float, scale: tuple[float, float]) -> tuple[float, float, str]:
+    """Where a bar starts, its length, and its label. Probabilities get three decimals."""
     low, high = scale
+    label = figure(value)
+    if value and low == 0 and 0.01 < high <= 1:
+        label = "<0.001" if value < 0.0005 else f"{value:.3f}"
     value = value if math.isfinite(value) else 0
     per_unit = 100 / ((high - low) or 1)
-    return round((min(value, 0) - low) * per_unit, 1), round(abs(value) * per_unit, 1)
+    return round((min(value, 0) - low) * per_unit, 1), round(abs(value) * per_unit, 1), label
 
 
 class Axis:

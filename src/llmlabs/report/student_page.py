@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import jinja2
@@ -35,8 +35,14 @@ class Section(NamedTuple):
 def templates(language: Language) -> jinja2.Environment:
     found = environment(language, "llmlabs.report")
     found.filters |= {"number": number, "signed": signed}
-    found.globals |= {"anchor": anchor}
+    found.globals |= {"anchor": anchor, "reused": _reused}
     return found
+
+
+@functools.lru_cache(maxsize=2048)
+def _reused(macro: Callable[..., Markup], *arguments: Hashable) -> Markup:
+    """Most of a class passes the same checks, so those parts of a page are drawn once."""
+    return macro(*arguments)
 
 
 def student_page(
