@@ -165,3 +165,16 @@ def test_a_new_mistake_is_named_before_generate_is_run(small):
     with small.mistakes_file.open("a", encoding="utf-8") as file:
         file.write('\n@mistake("ones", of="count_words")\n' + wrong.replace("count_words", "ones"))
     assert slugs(grade(small, solved(small, count_words=wrong))) == ["ones"]
+
+
+def test_time_used_by_the_student_is_not_blamed_on_the_solution(small):
+    # An input that the solution has not answered before, once the test's deadline has passed.
+    body = [
+        "count = len(student.count_words('a A'))",
+        "time.sleep(1.1 * (count == 1))",
+        "assert solution.count_words(str(count)) == {'2': 1}",
+    ]
+    add_test(small, body, before="import time\n")
+    wrong = solved(small, count_words="def count_words(text): return {'a': 2}")
+    with Grader(small, Limits(wall_seconds=1), "secret") as grader:
+        assert not added_passes(grader.grade({"words.py": wrong.encode()}))

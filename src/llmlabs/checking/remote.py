@@ -245,6 +245,10 @@ class TrustedRemote(Remote):
         super().__init__(launcher, program, limits)
         self._replies: dict[bytes, bytes] = {}
 
+    def allow_afresh(self) -> None:
+        if self._channel:
+            self._channel.allow(self.limits)
+
     def remembered(self, call: Call) -> Reply:
         request = self._request(0, call, ())
         key = hashlib.blake2b(request, digest_size=16).digest()

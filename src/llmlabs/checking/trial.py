@@ -113,6 +113,8 @@ class Trial:
         if self._solution is None:
             raise LabError("A visible test uses `solution`, which a release does not have.")
         self._solution_calls += 1
+        # Time that the student has used up must not look like a fault of the solution's.
+        self._solution.allow_afresh()
         self._swap_changes()
         try:
             reply = self._solution.remembered(replace(call, seed=self._solution_calls))
