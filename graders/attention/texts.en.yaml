@@ -17,6 +17,15 @@ hints:
     - With 8 columns and 2 heads, head 0 has columns 0 to 3 and head 1 has 4 to 7, of Q, K and V alike.
     - Loop over the heads, and call `attention` on each one's columns with the mask. Join the outputs along axis 1, then multiply by Wo.
 mistakes:
+  no-scale:
+    what: Your scores are not divided by √d_k.
+    why: >-
+      The three sanity checks still pass: each row sums to 1, the first token sees only itself, and the future stays hidden.
+      But wider keys give larger scores, and softmax then puts nearly all the weight on one token.
+    hints:
+      - A dot product adds up d_k terms. How does its typical size change as d_k grows?
+      - Its variance grows in step with d_k, so its spread grows with the square root.
+      - Before softmax, divide the scores by the square root of the number of columns in K.
   softmax-unstable:
     what: Your softmax takes exp of the raw scores.
     why: exp overflows to infinity above about 709, and infinity over infinity is NaN. Very negative scores end in 0 over 0.
@@ -66,15 +75,6 @@ mistakes:
       - Write down the shapes of Q, K and the scores.
       - To get (m, n) from (m, d_k), the second factor must be (d_k, n).
       - Transpose K in the product.
-  no-scale:
-    what: Your scores are not divided by √d_k.
-    why: >-
-      The three sanity checks still pass: each row sums to 1, the first token sees only itself, and the future stays hidden.
-      But wider keys give larger scores, and softmax then puts nearly all the weight on one token.
-    hints:
-      - A dot product adds up d_k terms. How does its typical size change as d_k grows?
-      - Its variance grows in step with d_k, so its spread grows with the square root.
-      - Before softmax, divide the scores by the square root of the number of columns in K.
   scale-by-dk:
     what: You divide the scores by d_k, not by its square root.
     why: The scores only grow like √d_k, so this shrinks them too far, and wide heads weigh all tokens nearly alike.

@@ -24,6 +24,16 @@ hints:
     - Nothing is counted here. The outer loop goes over the merges, first to last, not over the word.
     - A vocab may hold a single word. Make one, put it through `merge_pair` once for each merge, and read off its only key.
 mistakes:
+  reversed-merges:
+    what: You replay the merges in reverse, last learned first.
+    why: >-
+      Later merges are built from earlier ones: `es t` can only apply once `e s` has. Nothing
+      crashes and the pieces still spell the word, so this is easy to miss. But "newest" takes 5
+      tokens where it should take 1, and a model would get pieces that it never saw in training.
+    hints:
+      - Encode "low" on paper with the merges `l o` and `lo w`, in both orders.
+      - The last merge makes the longest token, but can its two halves exist yet?
+      - Go through the merges from first to last. If you use ranks, the lowest rank wins.
   no-end-marker:
     what: Your words have no end marker `</w>`.
     why: Without it, the `est` that ends "newest" and the `est` that begins "estate" are one token, and tokens cannot be put back into words.
@@ -248,16 +258,6 @@ mistakes:
       - Look at the example in the docstring.
       - Which of the two is a list?
       - Return the merges, and then the vocab.
-  reversed-merges:
-    what: You replay the merges in reverse, last learned first.
-    why: >-
-      Later merges are built from earlier ones: `es t` can only apply once `e s` has. Nothing
-      crashes and the pieces still spell the word, so this is easy to miss. But "newest" takes 5
-      tokens where it should take 1, and a model would get pieces that it never saw in training.
-    hints:
-      - Encode "low" on paper with the merges `l o` and `lo w`, in both orders.
-      - The last merge makes the longest token, but can its two halves exist yet?
-      - Go through the merges from first to last. If you use ranks, the lowest rank wins.
   merges-sorted:
     what: You sort the merges before replaying them.
     why: The order is part of what was learned. A merge that comes too early finds nothing to join, or takes a symbol from an earlier one.
