@@ -88,7 +88,7 @@ def real(course, tmp_path_factory):
     nbgrader(folder, "generate_assignment '*'")
 
     def untidy(cells):
-        del cells[-2]
+        del cells[-2], cells[2]  # A test cell, and the set-up.
         cells.insert(3, nbformat.v4.new_code_cell("%cd .."))
 
     for lab_id, slug in TRAPS.items():

@@ -15,6 +15,7 @@ from llmlabs.course.course import Course
 from llmlabs.course.secret import course_secret
 from llmlabs.errors import InputError
 from llmlabs.export.bundle import TEMPLATES, add_labs, extras_of, private_course, zipped
+from llmlabs.export.saving import replacing
 from llmlabs.hosted.gradescope import not_graded
 
 #: In MB: the container to ask for, and what grading needs of it apart from a student's code.
@@ -56,8 +57,8 @@ def run(args: argparse.Namespace, course: Course) -> Iterator[str]:
     for script in ("setup.sh", "run_autograder"):
         # Read as text, since bash takes no Windows line ends.
         files[script] = (TEMPLATES / script).read_text(encoding="utf-8").encode()
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    args.out.write_bytes(zipped(files))
+    with replacing(args.out) as draft:
+        draft.write_bytes(zipped(files))
     yield f"Wrote {args.out}, for {', '.join(lab.id for lab in labs)}."
     yield "It holds the solutions and the secret: upload it to Gradescope, and nowhere else."
     yield f"Give the autograder {points:g} points, and a container of at least {memory} MB."

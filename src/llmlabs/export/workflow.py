@@ -4,11 +4,12 @@ import argparse
 from collections.abc import Iterator
 
 from llmlabs.course.course import Course
+from llmlabs.export.saving import replacing
 from llmlabs.release.workflow import WORKFLOW, grading_workflow
 
 
 def run(args: argparse.Namespace, course: Course) -> Iterator[str]:
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    args.out.write_bytes(grading_workflow(course))
+    with replacing(args.out) as draft:
+        draft.write_bytes(grading_workflow(course))
     yield f"Wrote {args.out}. Commit it as {WORKFLOW} in the course's private repository."
     yield "It needs roster.csv there, and the repository secrets LLMLABS_SECRET and STUDENTS_TOKEN."

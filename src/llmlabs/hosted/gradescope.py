@@ -19,7 +19,7 @@ from llmlabs.course.lab import Lab
 from llmlabs.course.secret import course_secret
 from llmlabs.gradebook.intake import collect
 from llmlabs.gradebook.store import Gradebook
-from llmlabs.hosted.gradescope_results import entries
+from llmlabs.hosted.gradescope_results import Entry, entries
 from llmlabs.result import Result
 from llmlabs.student.work import SELF
 from llmlabs.text import Language, Text, printable
@@ -46,7 +46,7 @@ def not_graded(language: Language) -> dict[str, Any]:
 def grade_submission(root: Path, course: Course) -> dict[str, Any]:
     language = course.settings.language
     work, notices = _collect(course, root / "submission")
-    tests = []
+    tests: list[Entry] = []
     for lab in course.labs:
         files = work.get(lab.id, {})
         self_check = _grade(root, course, lab, files, secret=None)
