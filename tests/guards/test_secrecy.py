@@ -9,7 +9,17 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.guards.lab import COUNT, FULL, LIMITS, SECRET, both_paths, points, submission, told
+from tests.guards.lab import (
+    COUNT,
+    FULL,
+    LIMITS,
+    SECRET,
+    SHARES,
+    both_paths,
+    points,
+    submission,
+    told,
+)
 
 # Hidden texts are long runs of words such as "aBb". No public input has two of them in a row.
 HIDDEN_INPUT = re.compile(r"\b[abAB]{3}\b.{1,12}\b[abAB]{3}\b")
@@ -100,3 +110,18 @@ def test_nothing_carries_over_and_no_process_is_left(grade, path):
     assert (points(result), result.notes) == (FULL, [])
     assert not psutil.pid_exists(int(re.search(r"ValueError: (\d+)", note.text.en)[1]))
     assert result.confinement == {"fork": "full", "portable": "none"}[path]
+
+
+@pytest.mark.parametrize(
+    "telling",
+    [
+        "raise ValueError(max(seen, key=len))",
+        "print(max(seen, key=len)); return {max(seen, key=len): 1}",
+        f"if 'cat' in text: raise ValueError(max(seen, key=len))\n{SHARES}",
+    ],
+    ids=["visible test", "example", "checkpoint"],
+)
+def test_a_function_that_passes_cannot_hand_hidden_inputs_on(grade, telling):
+    result = grade(submission(f"seen.append(text)\n{COUNT}", telling, top="seen = ['']"))
+    assert result.functions[0].state == "passed" and not result.passed
+    assert not HIDDEN_INPUT.search(told(result))

@@ -18,7 +18,7 @@ from llmlabs.worker.codec import Garbled, Handle, Unsendable, decode, encode
 from llmlabs.worker.loader import Loaded, Place, Source
 
 #: After one hang, further suspects get this share of the time.
-IMPATIENCE = 0.1
+IMPATIENCE = 0.05
 MAX_SKIPPED_STATEMENTS = 6
 MAX_REMEMBERED_REPLIES = 20_000
 
