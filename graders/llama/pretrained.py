@@ -99,7 +99,7 @@ class Tokenizer:
                     f"{folder} 没有对话模板。请改用 {DEFAULT_MODEL}。",
                 )
             )
-        self.stop: int = self._tokenizer.token_to_id(self._settings["eos_token"])
+        self.stop: int | None = self._tokenizer.token_to_id(self._settings["eos_token"])
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
@@ -128,7 +128,7 @@ def _read_weights(path: Path) -> dict[str, Any]:
     import safetensors
 
     try:
-        tensors = safetensors.deserialize(path.read_bytes())
+        tensors = safetensors.deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError as error:
         raise _unavailable(str(path), str(error)) from error
     weights = {}

@@ -70,7 +70,7 @@ def decoder_block(x: Any, layer: Any, cache: Any = None) -> Any:
 
 
 def forward(model: Any, tokens: Any, caches: Any = None) -> Any:
-    state, kept = np.eye(len(model["embedding"]))[tokens] @ model["embedding"], []
+    state, kept = model["embedding"][np.array(tokens)], []
     waiting = iter(caches or ())
     for layer in model["layers"]:
         state, kv = decoder_block(state, layer, next(waiting, None))
