@@ -43,9 +43,10 @@ def with_transformers(folder: Path, prompt: list[int], tokens: int, choose: Choo
     transformers.logging.disable_progress_bar()
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     model.generation_config.eos_token_id = None
-    model.generate(
-        torch.tensor([prompt]), max_new_tokens=tokens, do_sample=False, logits_processor=[watch]
-    )
+    ids = torch.tensor([prompt])
+    # Without a mask, the ends of the prompt's turns would be taken for padding.
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    model.generate(**inputs, max_new_tokens=tokens, do_sample=False, logits_processor=[watch])
 
 
 def measure(engine: Engine, tokens: int) -> tuple[float, float, list[int]]:
