@@ -68,7 +68,9 @@ PARTS = {"jobs": with_jobs, "class": with_class, "torch": with_torch, "loop": wi
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all but class)")
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all but class)"
+    )
     parser.add_argument("--small", type=int, default=500, help="students in the small class")
     parser.add_argument("--large", type=int, default=5000, help="students in the large class")
     parser.add_argument("--torch", type=int, default=31, help="students in the torch lab")

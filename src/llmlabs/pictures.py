@@ -11,24 +11,24 @@ class _Block(Struct, frozen=True, tag=True, omit_defaults=True):
     pass
 
 
-class Heading(_Block):
+class Heading(_Block, frozen=True):
     text: Text
 
 
-class Paragraph(_Block):
+class Paragraph(_Block, frozen=True):
     """Prose, in which `backticks` mark code."""
 
     text: Text
 
 
-class Code(_Block):
+class Code(_Block, frozen=True):
     """Text shown exactly as it is."""
 
     text: str
     title: Label = ""
 
 
-class Question(_Block):
+class Question(_Block, frozen=True):
     """A prediction to make before the result is shown. `answer` is an index into `choices`."""
 
     text: Text
@@ -36,13 +36,13 @@ class Question(_Block):
     answer: int
 
 
-class Table(_Block):
+class Table(_Block, frozen=True):
     title: Label
     header: list[Label]
     rows: list[list[Label]]
 
 
-class Grid(_Block):
+class Grid(_Block, frozen=True):
     """A heat map. A mask is a grid of 0 and 1; None stands for NaN and infinity."""
 
     title: Label
@@ -51,14 +51,14 @@ class Grid(_Block):
     columns: list[str] = []
 
 
-class Pieces(_Block):
+class Pieces(_Block, frozen=True):
     """Texts cut into coloured tokens, one labelled row each."""
 
     title: Label
     rows: list[tuple[Label, list[str]]]
 
 
-class Bars(_Block):
+class Bars(_Block, frozen=True):
     """One bar for each label in each named series."""
 
     title: Label
@@ -66,7 +66,7 @@ class Bars(_Block):
     series: list[tuple[Label, list[float]]]
 
 
-class Lines(_Block):
+class Lines(_Block, frozen=True):
     """Named curves over a shared x axis."""
 
     title: Label
@@ -77,7 +77,7 @@ class Lines(_Block):
     log_y: bool = False
 
 
-class SideBySide(_Block):
+class SideBySide(_Block, frozen=True):
     pictures: list[Grid | Bars]
 
 

@@ -31,7 +31,8 @@ def draw(blocks: Iterable[Block], language: Language) -> Iterator[RenderableType
     drawer = _Drawer(language)
     for is_code, run in itertools.groupby(blocks, lambda block: isinstance(block, pictures.Code)):
         # Pieces of code in a row share one table, so that yours lines up with expected.
-        yield from [drawer.code(run)] if is_code else map(drawer.block, run)
+        group = list(run)
+        yield from [drawer.code(group)] if is_code else map(drawer.block, group)
 
 
 def cell_text(value: float | None, whole: bool) -> str:
