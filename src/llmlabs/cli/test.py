@@ -25,7 +25,9 @@ def run(args: argparse.Namespace) -> int:
         _install_actionlint(tools)
     command = [sys.executable, "-m", "pytest", "-q", "-ra", "-n", "auto", "--maxprocesses", "4"]
     command += ["--dist", "loadgroup", *args.paths, *(["-k", args.k] if args.k else [])]
-    environment = {**os.environ, "PATH": path, "PYTHONPATH": str(root / "src")}
+    # Tests run side by side, so a maths library's own threads would only fight them for cores.
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    environment |= {"PATH": path, "PYTHONPATH": str(root / "src")}
     return int(subprocess.run(command, cwd=root, env=environment).returncode != 0)
 
 
