@@ -130,9 +130,13 @@ def record_sources(lab: Lab) -> str:
         path
         for path in lab.grader_files()
         if lab.data in path.parents
-        or (path.parent == lab.graders and path.name in ("mistakes.py", "probes.py", "objects.py"))
+        or (path.parent == lab.graders and _may_shape_behaviour(path.name))
     ]
     return lab.digest([*solutions, *code])
+
+
+def _may_shape_behaviour(name: str) -> bool:
+    return name.endswith(".py") and not name.startswith(("test_", "conftest", "experiment"))
 
 
 def record_is_current(lab: Lab) -> bool:
