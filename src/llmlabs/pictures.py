@@ -1,5 +1,7 @@
 """What feedback and experiments are made of. Plain records: `llmlabs.feedback` draws them."""
 
+import string
+
 from msgspec import Struct
 
 from llmlabs.text import Text
@@ -34,6 +36,11 @@ class Question(_Block, frozen=True):
     text: Text
     choices: list[Label]
     answer: int
+
+    @property
+    def letters(self) -> str:
+        """Choices are lettered, since many of them are numbers."""
+        return string.ascii_lowercase[: len(self.choices)]
 
 
 class Table(_Block, frozen=True):

@@ -47,7 +47,7 @@ def test_equivalent_forms_are_the_same(actual, expected):
         (["b", "a"], ["a", "b"], "another order"),
         (["a", "x", "b"], ["a", "b"], "one item too many: `'x'`"),
         ({"a": 1}, {"a": 1, "b": 1}, "one item too few: `'b'`"),
-        ("abc", "abcd", "one item too few: `'d'`"),
+        ("abc", "abcd", "one character too few: `'d'`"),
         ((MATRIX, MATRIX * np.nan), (MATRIX, MATRIX), "Item `[1]` of the result holds NaN"),
         ([4.0], [2.0], "is not what was expected"),
         (100_001, 100_000, "is not what was expected"),

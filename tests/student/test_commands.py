@@ -114,11 +114,13 @@ def test_unfinished_code_stops_the_experiment_with_a_plain_message(small, comman
 
 def test_a_prediction_is_asked_for_before_the_result(small, monkeypatch, capsys):
     write(small)
-    monkeypatch.setattr("builtins.input", lambda prompt: print(prompt) or "1")
+    typed = iter(["x", "A"])
+    monkeypatch.setattr("builtins.input", lambda prompt: print(prompt) or next(typed))
     content = experiment.blocks(small, experiment.Options(small.root, ""))
     experiment.present(content, make_console(), "en", ask=True)
     output = capsys.readouterr().out
-    assert output.index("Your prediction") < output.index("It is 2: the") < output.index("share")
+    assert output.count("Your prediction") == 2
+    assert output.index("Your prediction") < output.index("It is b) the") < output.index("share")
 
 
 def test_submit_packs_what_is_begun(small, command):

@@ -12,7 +12,7 @@ from typing import Any
 from llmlabs.course.lab import Lab
 from llmlabs.pictures import Code
 from llmlabs.testing import repeat
-from llmlabs.text import Text, printable
+from llmlabs.text import printable
 
 MAX_CHARACTERS = 100_000
 _NEGATIVE_ZERO = re.compile(r"-(?=0(\.0*)?(?![.\d]))")
@@ -73,7 +73,7 @@ def transcript_diff(actual: str, expected: str) -> Code | None:
     diff = list(difflib.unified_diff(wanted, yours, lineterm="", n=1))[2:]
     lines = [printable(line) for line in diff if not line.startswith("@@")]
     shown = lines if len(lines) <= 24 else [*lines[:24], "…"]
-    return Code("\n".join(shown), Text("- expected   + yours", "- 预期   + 你的输出"))
+    return Code("\n".join(shown))
 
 
 def _words(transcript: str) -> list[list[str]]:

@@ -24,7 +24,7 @@ class Difference:
 def difference(actual: Any, expected: Any, tolerance: Tolerance, path: str = "") -> Difference:
     """Describe how two values differ, given that `same` has found that they do."""
     place = (
-        Text(f"Item `{path}` of the result", f"结果中的 `{path}`")
+        Text(f"Item `{path}` of the result", f"结果中的 `{path}` ")
         if path
         else Text("The result", "结果")
     )
@@ -109,7 +109,8 @@ def _sequence_remark(
             rest = [*longer[:odd], *longer[odd + 1 :]]
             pair = (rest, list(shorter)) if longer is actual else (list(shorter), rest)
             if same(*pair, tolerance):
-                return _miscount(len(actual) - len(expected), longer[odd])
+                unit = "character" if isinstance(expected, str) else "item"
+                return _miscount(len(actual) - len(expected), longer[odd], unit)
     if len(actual) != len(expected):
         return Text(
             f"has length {len(actual)}, but should have length {len(expected)}.",
@@ -123,12 +124,12 @@ def _sequence_remark(
 _REORDERED = Text("has the right items in another order.", "的元素都对，但顺序不同。")
 
 
-def _miscount(surplus: int, example: Any) -> Text:
+def _miscount(surplus: int, example: Any, unit: str = "item") -> Text:
     item, count = show(example), abs(surplus)
     if surplus == 1:
-        return Text(f"has one item too many: `{item}`.", f"多了一项：`{item}`。")
+        return Text(f"has one {unit} too many: `{item}`.", f"多了一项：`{item}`。")
     if surplus == -1:
-        return Text(f"has one item too few: `{item}` is missing.", f"少了一项：`{item}`。")
+        return Text(f"has one {unit} too few: `{item}` is missing.", f"少了一项：`{item}`。")
     if surplus > 0:
         return Text(
             f"has {count} items too many, such as `{item}`.", f"多了 {count} 项，例如 `{item}`。"

@@ -36,10 +36,10 @@ def _show(value: Any, depth: int) -> str:
     if isinstance(value, str | bytes) and len(value) > 400:
         return f"{value[:400]!r}…"
     if is_generator(value):
-        return "<a seeded generator>"
+        return f"{type(value).__name__}(…)"
     if callable(value):
         # A test's double may describe itself, as a scripted model does by its replies.
-        return repr(value) if inspect.isfunction(type(value).__repr__) else "<a function>"
+        return repr(value) if inspect.isfunction(type(value).__repr__) else "<function>"
     if not isinstance(value, Mapping | list | tuple | set | frozenset):
         return repr(value)
     if depth > 4:

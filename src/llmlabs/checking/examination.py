@@ -130,7 +130,7 @@ class Examination:
             diffs.clear()
             transcript = self._grader.driver.transcript(trial.student)
             if diff := transcript_diff(transcript, self._grader.expected_transcript):
-                diffs.append(diff)
+                diffs.extend([Paragraph(remarks.DIFF_LEGEND), diff])
                 raise AssertionError
 
         suspect = next(iter(self._attempts.hangs), "")

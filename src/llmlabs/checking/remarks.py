@@ -11,6 +11,10 @@ CHECKPOINT_ALONE = Text(
     "Every function passes its tests, and only the checkpoint's output differs.",
     "所有函数都通过了测试，只有检查点的输出与预期不同。",
 )
+DIFF_LEGEND = Text(
+    "Lines with `-` are expected, and lines with `+` are yours.",
+    "以 `-` 开头的是预期的输出，以 `+` 开头的是你的输出。",
+)
 _SKIPPED = Text(
     "This statement was skipped, which costs nothing by itself.",
     "这条语句已被跳过，这本身不扣分。",

@@ -54,7 +54,7 @@ class _Drawer:
                 return prose(block.text(self._language))
             case pictures.Question():
                 choices = (Text.of(choice)(self._language) for choice in block.choices)
-                lines = (prose(f"  {n}. {choice}") for n, choice in enumerate(choices, 1))
+                lines = (prose(f"  {x}) {c}") for x, c in zip(block.letters, choices, strict=True))
                 return Group(prose(block.text(self._language), "bold"), *lines)
             case pictures.Code():
                 return self.code([block])

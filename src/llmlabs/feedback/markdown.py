@@ -69,7 +69,7 @@ def _points(checks: list[Check]) -> str:
 def _check_line(check: Check, language: Language) -> str:
     title = prose(check.title(language))
     if check.is_advice:
-        return f"- {Text('Beyond the points:', '进阶建议（不计分）：')(language)} {title}"
+        return f"- {outline.ADVICE(language)} {title}"
     hidden = Text(" (hidden test)", "（隐藏测试）")(language) * check.hidden
     mark = outline.MARKS["passed" if check.passed else "failed"]
     return f"- {mark} {_points([check])} {title}{hidden}"

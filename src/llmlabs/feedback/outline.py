@@ -6,6 +6,7 @@ from llmlabs.text import Text
 
 CHECKPOINT = Text("checkpoint", "检查点")
 CHECKPOINT_DIFFERS = Text("The output is not the checkpoint yet.", "程序的输出还与检查点不一致。")
+ADVICE = Text("Optional, for no points. Make this true:", "选做，不计分。还可以做到：")
 MARKS: dict[State, str] = {"passed": "✓", "failed": "✗", "waiting": "·", "not_started": "○"}
 
 
@@ -47,7 +48,7 @@ def checkpoint_explanation(result: Result) -> list[Block]:
     if checkpoint_state(result) != "waiting":
         return result.checkpoint
     text = Text(
-        "It needs the whole program to work, so mend the functions first.",
+        "It needs the whole program to work, so fix the functions first.",
         "检查点要求整个程序都能正常工作，请先完成上面的函数。",
     )
     return [Paragraph(text)]

@@ -22,9 +22,10 @@ from llmlabs.feedback import outline
 from llmlabs.feedback.drawing import draw, prose
 from llmlabs.pictures import Block
 from llmlabs.result import FunctionResult, Result, State
-from llmlabs.text import Language, Text
+from llmlabs.text import Language
 
 MAX_WIDTH = 100
+_ROW_WIDTH = 75
 
 _STYLES: dict[State, str] = {
     "passed": "green",
@@ -78,6 +79,16 @@ def mark(state: State, name: str) -> RichText:
     )
 
 
+def in_rows(marks: Iterable[RichText]) -> list[RichText]:
+    """Side by side. Rich's own wrapping could part a mark from its name."""
+    rows: list[RichText] = []
+    for each in marks:
+        if rows and rows[-1].cell_len + each.cell_len < _ROW_WIDTH:
+            each = RichText.assemble(rows.pop(), "   ", each)
+        rows.append(each)
+    return rows
+
+
 def title(result: Result, language: Language) -> RichText:
     style = "green" if result.passed else "" if result.started else "dim"
     return RichText.assemble(
@@ -116,8 +127,7 @@ def _body(result: Result, language: Language) -> Iterator[RenderableType]:
     passing = [mark("passed", f.name) for f in result.functions if f.state == "passed"]
     if checkpoint == "passed":
         passing.append(mark("passed", outline.CHECKPOINT(language)))
-    if passing:
-        yield RichText("   ").join(passing)
+    yield from in_rows(passing)
     for function in result.functions:
         if function.state != "passed":
             yield from function_lines(result, function, language)
@@ -125,11 +135,7 @@ def _body(result: Result, language: Language) -> Iterator[RenderableType]:
         yield mark("failed", outline.CHECKPOINT(language))
         yield from _indented(result.checkpoint, language)
     for check in outline.advice(result):
-        text = Text(
-            f"Beyond the points, for `{check.function}`: {check.title.en}",
-            f"`{check.function}` 的进阶建议（不计分）：{check.title.zh}",
-        )
-        yield prose(text(language), "dim")
+        yield prose(f"`{check.function}`  {(outline.ADVICE + check.title)(language)}", "dim")
 
 
 def _indented(blocks: Iterable[Block], language: Language) -> Iterator[RenderableType]:

@@ -44,26 +44,29 @@ def present(
         if ask or not isinstance(block, Question):
             console.print(*draw([block], language), "", sep="\n")
         if ask and isinstance(block, Question):
-            console.print(prose(_judge(block, _prediction(language))(language), "italic"), "\n")
+            console.print(
+                prose(_judge(block, _prediction(block, language))(language), "italic"), "\n"
+            )
     return shown
 
 
-def _prediction(language: Language) -> str:
+def _prediction(question: Question, language: Language) -> str:
+    letters = "/".join(question.letters)
     prompt = Text(
-        "Your prediction (a number, or Enter to skip): ", "你的预测（输入序号，回车跳过）："
+        f"Your prediction ({letters}, or Enter to skip): ", f"你的预测（{letters}，回车跳过）："
     )
-    try:
-        return input(prompt(language)).strip()
-    except EOFError:
-        return ""
+    with contextlib.suppress(EOFError):
+        while guess := input(prompt(language)).strip().lower():
+            if guess in list(question.letters):
+                return guess
+    return ""
 
 
 def _judge(question: Question, guess: str) -> Text:
-    if guess.isdecimal() and int(guess[:9]) == question.answer + 1:
+    letter, answer = question.letters[question.answer], Text.of(question.choices[question.answer])
+    if guess == letter:
         return Text("Yes. See it for yourself:", "猜对了。来亲眼看看：")
-    answer = Text.of(question.choices[question.answer])
-    number = question.answer + 1
-    return Text(f"It is {number}: {answer.en}", f"答案是 {number}：{answer.zh}")
+    return Text(f"It is {letter}) {answer.en}", f"答案是 {letter}) {answer.zh}")
 
 
 def _load_quietly(lab: Lab) -> LocalModule:

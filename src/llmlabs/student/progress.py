@@ -61,7 +61,7 @@ def next_step(course: Course, results: Sequence[Result]) -> Text:
         )
         return start + advice if (advice := lab.missing_packages()) else start
     command = f"python tasks.py hint {lab.id}"
-    verb = Text("mend", "修改") if function.state == "failed" else Text("write", "编写")
+    verb = Text("fix", "修改") if function.state == "failed" else Text("write", "编写")
     return Text(
         f"Next: {verb.en} `{function.name}`. For a hint: `{command}`",
         f"下一步：{verb.zh} `{function.name}`。查看提示：`{command}`",

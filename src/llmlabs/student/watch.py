@@ -79,7 +79,7 @@ def _progress(results: list[Result], language: Language) -> Iterator[RichText]:
     filled = _BAR_WIDTH * done // max(len(states), 1)
     count = Text(f"{done}/{len(states)} functions", f"{done}/{len(states)} 个函数")(language)
     yield RichText.assemble("[", ("#" * filled, "green"), "-" * (_BAR_WIDTH - filled), "] ", count)
-    yield RichText("   ").join(
+    yield from terminal.in_rows(
         terminal.mark("passed" if r.passed else "failed" if r.started else "not_started", r.lab)
         for r in results
     )
