@@ -5,9 +5,11 @@ import sys
 import zipfile
 
 import pytest
+from rich.cells import cell_len
 
 from llmlabs.course.course import Course
-from llmlabs.feedback.terminal import make_console
+from llmlabs.feedback.drawing import prose
+from llmlabs.feedback.terminal import make_console, plain_text
 from llmlabs.student import experiment, watch
 from llmlabs.student.work import SelfCheck
 from tests.small_course import DIVIDES_BY_DISTINCT, edit, solved
@@ -130,3 +132,11 @@ def test_submit_packs_what_is_begun(small, command):
     with zipfile.ZipFile(small.root / "submission-.._007.zip") as archive:
         assert archive.read("words.py") == small.student_file.read_bytes()
         assert json.loads(archive.read("llmlabs-submission.json"))["student"] == "../007"
+
+
+def test_chinese_fills_its_lines_and_keeps_punctuation_off_their_starts():
+    text = "先有 `e s` " + "后面的规则建立在前面的之上，" * 12
+    lines = plain_text([prose(text)]).splitlines()
+    assert "".join(lines) == text
+    assert all(96 <= cell_len(line) <= 100 for line in lines[:-1])
+    assert not any(line.startswith("，") for line in lines)

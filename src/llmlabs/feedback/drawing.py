@@ -1,11 +1,15 @@
 """Draws blocks in a terminal."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.columns import Columns
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
+from rich.containers import Lines
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
@@ -18,11 +22,28 @@ _BAR_STYLES = ("cyan", "yellow", "green", "magenta")
 _BAR_WIDTH = 16
 _MAX_GRID_SIDE = 16
 _MAX_CURVE_ROWS = 12
+_HAN = re.compile("[一-鿿]")
+# A word or one character, with the punctuation that must not be parted from it.
+_UNBREAKABLE = re.compile(r"[（“]*(?:[!-~]+|.)[，。、；：？！）”]*\s*", re.DOTALL)
+
+
+class _Chinese(RichText):
+    """Rich breaks lines only at spaces, which leaves Chinese with ragged, half-empty ones."""
+
+    def wrap(self, console: Console, width: int, **options: Any) -> Lines:
+        breaks, used = [], 0
+        for unit in _UNBREAKABLE.finditer(self.plain):
+            if used and used + cell_len(unit[0].rstrip()) > width:
+                breaks.append(unit.start())
+                used = 0
+            used = 0 if "\n" in unit[0] else used + cell_len(unit[0])
+        parts = (RichText.wrap(part, console, width, **options) for part in self.divide(breaks))
+        return Lines(line for part in parts for line in part)
 
 
 def prose(text: str, style: str = "") -> RichText:
     """Never parsed as markup, because it may quote a student's text. `Code` is coloured."""
-    line = RichText(text, style=style)
+    line = (_Chinese if _HAN.search(text) else RichText)(text, style=style)
     line.highlight_regex(r"`[^`]+`", "cyan")
     return line
 
