@@ -203,6 +203,11 @@ def not_hidden(scores: Any, mask: Any, weigh: Step) -> Any:
     return weigh(scores)
 
 
+@mistake("mask-as-condition", of="attention", step="hide")
+def hidden_if_truthy(scores: Any, mask: Any, weigh: Step) -> Any:
+    return before_softmax(scores, mask, weigh) if mask else weigh(scores)
+
+
 @mistake("mask-inverted", of="attention", step="hide")
 def allowed_hidden(scores: Any, mask: Any, weigh: Step) -> Any:
     return before_softmax(scores, ~mask, weigh)
@@ -381,6 +386,22 @@ def all_transposed(X: Any, Wq: Any, Wk: Any, Wv: Any, Wo: Any, *rest: Any) -> An
     return solution.multi_head_attention(X, Wq.T, Wk.T, Wv.T, Wo.T, *rest)
 
 
+@mistake("projection-elementwise", of="multi_head_attention", step="project")
+@mistake("projection-elementwise", of="multi_head_attention", step="finish")
+def entry_by_entry(M: Any, W: Any) -> Any:
+    return M * W
+
+
+@mistake("projection-elementwise", of="multi_head_attention")
+def all_entry_by_entry(*args: Any) -> Any:
+    return attend_in_heads(*args, project=entry_by_entry, finish=entry_by_entry)
+
+
+@mistake("head-width-float", of="multi_head_attention")
+def cut_at_a_float(X: Any, Wq: Any, Wk: Any, Wv: Any, Wo: Any, num_heads: int, *_: Any) -> Any:
+    return X[:, : X.shape[1] / num_heads]
+
+
 @mistake("heads-bad-reshape", of="multi_head_attention", step="layout")
 def reshaped_to_split() -> tuple[Step, Step]:
     return memory_blocks, np.hstack
@@ -431,6 +452,11 @@ def one_wide_head_scaled_as_many(
 @mistake("mask-not-passed", of="multi_head_attention", step="hand_on")
 def mask_dropped(mask: Any, n: int) -> None:
     return None
+
+
+@mistake("mask-as-condition", of="multi_head_attention", step="hand_on")
+def mask_if_truthy(mask: Any, n: int) -> Any:
+    return mask or None
 
 
 @mistake("mask-inverted", of="multi_head_attention", step="hand_on")

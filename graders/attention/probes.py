@@ -1,6 +1,6 @@
 """Public inputs: probes tell known mistakes apart, and examples show a failure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,23 @@ import numpy as np
 from llmlabs import examples, probes
 
 Cases = Iterator[tuple[Any, ...]]
+
+#: An exception's type says too little to name a mistake by, but these words in it say enough.
+TELLING_ERRORS = {
+    "truth value of an array": "array as a condition",
+    "slice indices must be integers": "not an integer",
+    "'float' object cannot be interpreted as an integer": "not an integer",
+}
+
+
+def result_or_cause(function: Callable[..., Any], *args: Any) -> Any:
+    try:
+        return function(*args)
+    except (TypeError, ValueError) as error:
+        for words, cause in TELLING_ERRORS.items():
+            if words in str(error):
+                return cause
+        raise
 
 
 def numbers(*shape: int, start: int = 1) -> Any:
@@ -35,9 +52,12 @@ def softmax_probes() -> Cases:
     yield (numbers(2, 2, 2),)
     yield (np.array([2000.0, 2001.0, 0.0]),)
     yield (np.array([[2000.0, 2001.0], [-2000.0, -2002.0]]),)
+    # These two tell no shift, and the whole array's maximum, from other wrong shifts.
+    yield (np.array([711.0, 710.0]),)
+    yield (np.array([[-5000.0, -5001.0], [-2000.0, -2002.0]]),)
 
 
-@probes("attention")
+@probes("attention", observe=result_or_cause)
 def attention_probes() -> Cases:
     # As many queries as keys: with other shapes, a mistake's exception would depend on style.
     yield (numbers(3, 2), numbers(3, 2, start=9), numbers(3, 4, start=17))
@@ -52,13 +72,14 @@ def causal_mask_probes() -> Cases:
     yield from [(2,), (3,), (5,)]
 
 
-@probes("multi_head_attention")
+@probes("multi_head_attention", observe=result_or_cause)
 def multi_head_probes() -> Cases:
     yield (*layer(2, 6), 3)
-    yield (*layer(3, 4), 2, ragged())
+    yield (*layer(3, 8), 2, ragged())
+    yield (*layer(4, 4), 2)  # Only with a square X does `*` in place of `@` give a result.
 
 
-@examples("softmax", keeps_arguments=True)
+@examples("softmax", atol=1e-12, keeps_arguments=True)
 def softmax_examples() -> Cases:
     yield (np.array([0.0, 1.0]),)
     yield (np.array([[0.0, 1.0], [3.0, 1.0]]),)
@@ -72,6 +93,8 @@ def softmax_examples() -> Cases:
     yield (np.array([[2000.0, 0.0], [2001.0, 2.0]]), 0)
     yield (numbers(2, 2, 3),)
     yield from ((numbers(2, 2, 3), axis) for axis in (0, 1, -2))
+    yield (np.array([0.0, -20.0]),)
+    yield (numbers(1, 2, 2, 2), 2)
 
 
 @examples("attention", keeps_arguments=True)
@@ -86,6 +109,8 @@ def attention_examples() -> Cases:
     far = (np.array([[1.0], [-1.0]]), np.array([[3000.0], [3001.0]]), np.eye(2))
     yield far
     yield (*far, np.array([[True, True], [False, True]]))
+    yield (np.ones((1, 1)), np.array([[-9999.0], [9000.0]]), np.eye(2), np.array([[True, False]]))
+    yield (np.ones((1, 1)), numbers(12, 1), numbers(12, 1, start=5), numbers(1, 12) > 0)
 
 
 @examples("causal_mask")

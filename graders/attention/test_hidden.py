@@ -8,8 +8,8 @@ import pytest
 from llmlabs.testing import assert_same, call_unchanged
 
 
-def agree(student, solution, function, *args):
-    assert_same(getattr(student, function)(*args), getattr(solution, function)(*args))
+def agree(student, solution, function, *args, atol=1e-6):
+    assert_same(getattr(student, function)(*args), getattr(solution, function)(*args), atol=atol)
 
 
 def qkv(rng, m, n, d_k, d_v):
@@ -32,23 +32,23 @@ def ragged_mask(rng, m, n):
 @pytest.mark.grades("softmax", points=0.75)
 def test_softmax_defaults_to_last_axis(student, solution, rng):
     """By default, softmax works along the last axis of any array."""
-    for shape in [(5,), (4, 4), (2, 7), (3, 1), (2, 3, 4)]:
+    for shape in [(5,), (4, 4), (2, 300), (2, 3, 1), (2, 3, 2, 4)]:
         agree(student, solution, "softmax", rng.normal(size=shape) * 3)
 
 
 @pytest.mark.grades("softmax", points=0.75)
 def test_softmax_along_any_axis(student, solution, rng):
     """Softmax works along whichever axis is asked for."""
-    cases = [((3, 3), 0), ((2, 5), 1), ((4, 2, 3), 0), ((3, 3, 3), 1), ((2, 3, 4, 2), -2)]
+    cases = [((3, 3), 0), ((2, 5), 1), ((3, 3, 3), -2), ((2, 3, 4, 2), 2), ((3, 2, 2, 4, 2), 3)]
     for shape, axis in cases:
         agree(student, solution, "softmax", rng.normal(size=shape) * 3, axis)
 
 
 @pytest.mark.grades("softmax", points=0.5)
 def test_softmax_in_the_thousands(student, solution, rng):
-    """Scores in the thousands give the right probabilities."""
-    for offsets in ([8000] * 4, [-8000] * 4, [-3000, 3000, 0, 3000]):
-        agree(student, solution, "softmax", rng.normal(size=4) + offsets)
+    """Scores in the thousands give the right probabilities, the tiny ones too."""
+    for offsets in ([8000] * 4, [-8000] * 4, [-3000, 3000, 0, 3000, 2980, 2970]):
+        agree(student, solution, "softmax", rng.uniform(-2, 2, len(offsets)) + offsets, atol=1e-18)
 
 
 @pytest.mark.grades("softmax", points=0.5)
@@ -76,14 +76,14 @@ def test_scale_follows_key_width(student, solution, rng):
 @pytest.mark.grades("attention", points=0.75)
 def test_any_number_of_queries_and_keys(student, solution, rng):
     """Any number of queries can attend to any number of keys."""
-    for m, n, d_v in [(1, 2, 1), (4, 4, 4), (3, 6, 2), (5, 2, 3), (2, 1, 3)]:
+    for m, n, d_v in [(1, 2, 1), (4, 4, 4), (3, 130, 2), (70, 2, 3), (2, 1, 3)]:
         agree(student, solution, "attention", *qkv(rng, m, n, 1, d_v))
 
 
 @pytest.mark.grades("attention", points=1)
 def test_any_mask(student, solution, rng):
     """Only allowed keys get weight, whatever the mask's pattern."""
-    for mask in (ragged_mask(rng, 4, 4), ragged_mask(rng, 3, 6), np.ones((2, 3), dtype=bool)):
+    for mask in (ragged_mask(rng, 4, 4), ragged_mask(rng, 5, 70), np.ones((2, 3), dtype=bool)):
         Q, K, V = qkv(rng, *mask.shape, 1, 2)
         K[1] = 0  # A score of exactly 0 is not a blocked one.
         agree(student, solution, "attention", Q, K, V, mask)
@@ -95,13 +95,19 @@ def test_attention_in_the_thousands(student, solution, rng):
     _, K, V = qkv(rng, 3, 4, 1, 2)
     Q = np.array([[2.0], [-2.0], [0.01]])
     agree(student, solution, "attention", Q, K + 1500, V)
-    agree(student, solution, "attention", Q[::-1].copy(), K + 1500, V, ragged_mask(rng, 3, 4))
+    # Allowed keys score just above -1e4 and blocked ones far more, so a mask of -1e4 leaks.
+    Q, K = (
+        np.array([[1.0], [-1.0], [1e-4]]),
+        rng.uniform(9995, 9998, (4, 1)) * [[-1], [1], [1], [-1]],
+    )
+    mask = np.array([[1, 0, 0, 1], [0, 1, 1, 0], [1, 1, 0, 1]], dtype=bool)
+    agree(student, solution, "attention", Q, K, V, mask)
 
 
 @pytest.mark.grades("attention", points=0.5)
 def test_scale_and_mask_together(student, solution, rng):
     """Scaling and masking work together."""
-    for mask in (np.tri(5, dtype=bool), ragged_mask(rng, 7, 4), np.array([[True]])):
+    for mask in (np.tri(18, dtype=bool), ragged_mask(rng, 7, 4), np.array([[True]])):
         agree(student, solution, "attention", *qkv(rng, *mask.shape, 6, 3), mask)
 
 
@@ -116,7 +122,7 @@ def test_attention_keeps_its_arguments(student, solution, rng):
 @pytest.mark.grades("causal_mask", points=1)
 def test_mask_of_any_size(student, solution, rand):
     """The past and the present are allowed, for any number of tokens."""
-    for n in (1, 2, rand.randint(5, 12), rand.randint(30, 40)):
+    for n in (1, 2, rand.randint(5, 12), rand.randint(130, 140)):
         assert_same(np.array(student.causal_mask(n), dtype=bool), solution.causal_mask(n))
 
 
@@ -136,7 +142,7 @@ def test_four_projections(student, solution, rng):
 @pytest.mark.grades("multi_head_attention", points=1.25)
 def test_heads_take_blocks_of_columns(student, solution, rng):
     """Each head takes its own block of columns, and is scaled by that block's width."""
-    for n, d_model, num_heads in [(3, 4, 2), (5, 6, 3), (2, 12, 2), (4, 16, 4)]:
+    for n, d_model, num_heads in [(3, 4, 2), (5, 6, 3), (2, 12, 2), (4, 18, 9)]:
         *inputs, _ = layer(rng, n, d_model)
         agree(student, solution, "multi_head_attention", *inputs, np.eye(d_model), num_heads)
 
@@ -152,7 +158,7 @@ def test_mask_reaches_every_head(student, solution, rng):
 @pytest.mark.grades("multi_head_attention", points=0.75)
 def test_whole_layer(student, solution, rng):
     """Projections, heads and mask work together."""
-    cases = [(ragged_mask(rng, 6, 6), 10, 2), (np.tri(7, dtype=bool), 15, 5)]
+    cases = [(ragged_mask(rng, 6, 6), 10, 2), (np.tri(34, dtype=bool), 15, 5)]
     for mask, d_model, num_heads in [*cases, (np.array([[True]]), 4, 2)]:
         inputs = layer(rng, len(mask), d_model)
         agree(student, solution, "multi_head_attention", *inputs, num_heads, mask)

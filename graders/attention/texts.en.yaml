@@ -124,6 +124,13 @@ mistakes:
       - Block one key, and look at its weight.
       - "`np.where` returns a new array. Do you keep it, and is it what softmax gets?"
       - When there is a mask, replace the blocked scores by minus infinity before softmax.
+  mask-as-condition:
+    what: When there is a mask, you use a whole array as a condition, as in `if mask:`.
+    why: An array holds many truth values. numpy will not guess which one you mean, and raises ValueError.
+    hints:
+      - Is your condition about the entries of the mask, or about whether there is a mask at all?
+      - "`==` and `!=` compare entry by entry, even with None, so they give an array too."
+      - Ask whether a mask was given with `is not None`, and choose entry by entry with `np.where`.
   mask-inverted:
     what: You hide the keys where the mask is True.
     why: Here True means that looking is allowed. Some libraries mean the opposite, so it always pays to check.
@@ -215,6 +222,20 @@ mistakes:
       - Compare your four products with the docstring.
       - Tokens are rows here, so each matrix goes on the right.
       - Remove the transpose from the projections. Only the keys inside `attention` need one.
+  projection-elementwise:
+    what: You apply a projection matrix with `*`, which multiplies entry by entry.
+    why: A projection is a matrix product, which mixes the columns. `*` mixes nothing, and for most shapes it raises an error.
+    hints:
+      - What is a 2 × 2 matrix times the identity? Try it with your operator.
+      - numpy has two kinds of multiplication. Which one does the docstring use?
+      - Use `@` with all four matrices.
+  head-width-float:
+    what: You give a slice, a shape or a range a number that is not an `int`.
+    why: "`/` always makes a float, so 8 / 2 is 4.0, and a float cannot be an index or a size."
+    hints:
+      - Print the width of one head, and its type.
+      - Python has two kinds of division.
+      - Work out the width with `//`.
   heads-bad-reshape:
     what: You split or join the heads with a reshape that has no transpose to go with it.
     why: A reshape keeps the numbers in their order, row after row. The shapes look right, but parts of different tokens get mixed.

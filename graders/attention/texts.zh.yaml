@@ -15,7 +15,7 @@ checks:
   heads_obey_the_mask: 两个头都遵守掩码。
   softmax_defaults_to_last_axis: 对任意数组，softmax 默认沿最后一个轴计算。
   softmax_along_any_axis: softmax 能沿指定的任意轴计算。
-  softmax_in_the_thousands: 分数高达数千时，概率依然正确。
+  softmax_in_the_thousands: 分数高达数千时，概率依然正确，极小的概率也不例外。
   softmax_of_distant_rows: 各行的分数可以相差很远。
   softmax_keeps_its_argument: 传入的分数保持不变。
   scale_follows_key_width: 无论键有多宽，分数都除以 √d_k。
@@ -153,6 +153,13 @@ mistakes:
       - 遮住一个键，看看它的权重。
       - "`np.where` 返回的是新数组。你保存它了吗？交给 softmax 的是它吗？"
       - 有掩码时，在 softmax 之前把被遮住的分数换成负无穷。
+  mask-as-condition:
+    what: 有掩码时，你把整个数组当成了判断条件，例如 `if mask:`。
+    why: 数组里有许多个真假值。numpy 不会猜你指的是哪一个，而是抛出 ValueError。
+    hints:
+      - 你想判断的是掩码里的元素，还是有没有传入掩码？
+      - "`==` 和 `!=` 是逐元素比较的，和 None 比较也一样，得到的仍是数组。"
+      - 用 `is not None` 判断有没有掩码，用 `np.where` 逐元素选择。
   mask-inverted:
     what: 你遮住的是掩码为 True 的键。
     why: 在这里，True 表示允许看。有些库的约定正好相反，所以每次都值得确认一下。
@@ -244,6 +251,20 @@ mistakes:
       - 把你的四次矩阵乘法与文档字符串对照一下。
       - 这里每个 token 是一行，所以矩阵都乘在右边。
       - 去掉投影中的转置。只有 `attention` 里的键才需要转置。
+  projection-elementwise:
+    what: 你用 `*` 去乘投影矩阵，而它是逐元素相乘。
+    why: 投影是矩阵乘法，会把各列混合起来。`*` 不做任何混合，而且在大多数形状下会直接报错。
+    hints:
+      - 一个 2 × 2 矩阵乘以单位矩阵应该得到什么？用你的运算符试一试。
+      - numpy 有两种乘法。文档字符串里用的是哪一种？
+      - 四个矩阵都用 `@` 来乘。
+  head-width-float:
+    what: 你在切片、形状或 range 里用了一个不是 `int` 的数。
+    why: "`/` 的结果总是浮点数，8 / 2 得到的是 4.0，而浮点数不能用作下标或长度。"
+    hints:
+      - 打印一个头的宽度，以及它的类型。
+      - Python 有两种除法。
+      - 用 `//` 计算宽度。
   heads-bad-reshape:
     what: 你在拆分或合并各个头时只做了 reshape，没有配上转置。
     why: reshape 不改变元素逐行排列的顺序。形状看起来没错，不同 token 的数据却混在了一起。

@@ -21,7 +21,7 @@ def run(lab: Any, options: Options) -> Iterator[Block]:
 
 
 def bars(title: Label, tokens: list[str], *series: tuple[Label, Any]) -> Bars:
-    heights = [(name, [float(probs.get(t, 0)) for t in tokens]) for name, probs in series]
+    heights = [(name, [round(float(probs.get(t, 0)), 3) for t in tokens]) for name, probs in series]
     return Bars(title, tokens, heights)
 
 
@@ -29,8 +29,9 @@ def rising_temperature(lab: Any) -> Iterator[Block]:
     yield Heading(Text("Temperature", "温度"))
     yield Question(
         Text(
-            "After 今天天气真 (the weather today is really), the best token is 好 (good). Can a"
-            " high temperature make another token the likeliest?",
+            "After 今天天气真 (the weather today is really), the best token is 好 (good), ahead"
+            " of 不错 (not bad), 棒 (great), 差 (poor), 糟 (awful) and 蓝 (blue). Can a high"
+            " temperature make another token the likeliest?",
             "“今天天气真”之后，最优的 token 是“好”。调高温度，能让别的 token 排到第一吗？",
         ),
         [Text("yes, if it is high enough", "能，只要足够高"), Text("no, never", "不能")],
@@ -58,15 +59,15 @@ def steep_and_flat(lab: Any) -> Iterator[Block]:
             "top-p 0.9 会各留下几个？",
         ),
         [
-            Text("1 and 6", "1 个和 6 个"),
-            Text("3 and 3", "都是 3 个"),
-            Text("6 and 1", "6 个和 1 个"),
+            Text("one token, then six", "前者一个，后者六个"),
+            Text("three tokens both times", "都是三个"),
+            Text("six tokens, then one", "前者六个，后者一个"),
         ],
         answer=0,
     )
     prompts = [
         (Text("Steep: 中国的首都是… (China's capital is)", "陡峭：中国的首都是…"), CAPITAL),
-        (Text("Flat: 我爱吃… (I love eating, then six fruits)", "平坦：我爱吃…"), FRUIT),
+        (Text("Flat: 我爱吃… (I love eating)", "平坦：我爱吃…"), FRUIT),
     ]
     for title, logits in prompts:
         probs = lab.softmax(dict(logits), 1.0)
@@ -79,7 +80,10 @@ def steep_and_flat(lab: Any) -> Iterator[Block]:
         )
     yield Paragraph(
         Text(
-            "The same k lets two wrong cities in and shuts three good fruits out. Top-p follows"
+            "The cities are 北京 (Beijing, the capital), 上海 (Shanghai), 南京 (Nanjing), 西安"
+            " (Xi'an), 广州 (Guangzhou) and 成都 (Chengdu). The fruits are 苹果 (apple), 西瓜"
+            " (watermelon), 草莓 (strawberry), 香蕉 (banana), 葡萄 (grape) and 橙子 (orange)."
+            " The same k lets two wrong cities in and shuts three good fruits out. Top-p follows"
             " how sure the model is.",
             "同一个 k，既放进了两个错误的城市，又挡掉了三种合适的水果。top-p 则随模型的把握而变。",
         )
@@ -95,7 +99,11 @@ def two_knobs_at_once(lab: Any) -> Iterator[Block]:
             "为了更多样，你把温度调到 1.5；为了稳妥，又把 top-p 设为 0.5。"
             "六个描述天气的 token 里，还有几个可能被抽到？",
         ),
-        ["6", "4", "2"],
+        [
+            Text("all six", "六个都有可能"),
+            Text("four of them", "四个"),
+            Text("only two", "只有两个"),
+        ],
         answer=2,
     )
     plain, hot = lab.softmax(dict(WEATHER), 1.0), lab.softmax(dict(WEATHER), 1.5)

@@ -92,6 +92,22 @@ def highest_raw_logit(tempered: ByToken, logits: ByToken) -> float:
     return max(logits.values())
 
 
+@mistake("only-shift-tempered", of="softmax")
+def bracket_left_out(logits: ByToken, temperature: float = 1.0) -> Any:
+    if temperature == 0:
+        return all_on_best(logits)
+    peak = max(logits.values()) / temperature
+    return summing_to_one({token: math.exp(x - peak) for token, x in logits.items()})
+
+
+@mistake("only-shift-tempered", of="softmax")
+def bracket_left_out_in_numpy(logits: ByToken, temperature: float = 1.0) -> Any:
+    try:
+        return bracket_left_out(logits, temperature)
+    except ArithmeticError:
+        return divided_by_zero_as_numpy_does(logits)
+
+
 @mistake("zero-temperature-crash", of="softmax", step="at_zero")
 def divided_by_zero(logits: ByToken) -> ByToken:
     return divided(logits, 0)
@@ -311,6 +327,17 @@ def each_below_p(ranked: Ranked, p: float) -> Ranked:
 @mistake("top-p-threshold", of="top_p_filter", step="cut")
 def until_one_reaches_p(ranked: Ranked, p: float) -> Ranked:
     return ranked[:1] if ranked[0][1] >= p else ranked
+
+
+# A loop variable called p hides the parameter. The first sum equals it, and the second is more.
+@mistake("top-p-ignores-p", of="top_p_filter", step="cut")
+def until_own_share_is_reached(ranked: Ranked, p: float) -> Ranked:
+    return ranked[:1]
+
+
+@mistake("top-p-ignores-p", of="top_p_filter", step="cut")
+def until_own_share_is_passed(ranked: Ranked, p: float) -> Ranked:
+    return ranked[:2]
 
 
 @mistake("top-p-divided-by-p", of="top_p_filter", step="rescale")

@@ -67,8 +67,9 @@ def softmax_probes() -> Cases:
     for temperature in (1.0, 0.5, 3.0, 0):
         yield {"m": 0.5, "c": 2.0, "x": -1.0, "a": 1.25}, temperature
     yield {"a": 1.0, "b": 2.0, "c": 2.0}, 0
-    yield {"m": 2000.0, "x": 2001.0, "c": 1999.0}, 1.0
-    yield {"m": 2000.0, "x": 2001.0, "c": 1999.0}, 0.5
+    for temperature in (1.0, 0.8, 0.5):
+        yield {"m": 2000.0, "x": 2001.0, "c": 1999.0}, temperature
+    yield {"m": 710.0, "x": 711.0}, 1.0  # Tells no shift from one that is too small.
 
 
 @probes("top_k_filter", observe=read_filter)
@@ -80,12 +81,14 @@ def top_k_probes() -> Cases:
 @probes("top_p_filter", observe=read_filter)
 def top_p_probes() -> Cases:
     yield from ((uneven(), p) for p in (0.105, 0.255, 0.615, 0.755, 0.865))
+    yield {"m": 0.16, "c": 0.19, "x": 0.14, "a": 0.18, "t": 0.13, "f": 0.2}, 0.615
 
 
 @probes("sample", observe=frequencies, atol=FREQUENCY_MARGIN)
 def sample_probes() -> Cases:
-    # Impossible tokens at both ends, so that always taking an end does not look like a fixed seed.
-    yield {"x": 0.0, "m": 0.15, "c": 0.6, "a": 0.25, "k": 0.0}, random.Random(1)
+    # Impossible and rare tokens at both ends, so that taking an end does not look like a seed.
+    ends = {"x": 0.0, "f": 0.001, "m": 0.149, "c": 0.6, "a": 0.249, "t": 0.001, "k": 0.0}
+    yield ends, random.Random(1)
     # A fixed seed gives the same token for both of these, and the likeliest token differs.
     yield {"a": 0.501, "b": 0.499}, random.Random(2)
     yield {"a": 0.499, "b": 0.501}, random.Random(3)
@@ -100,7 +103,7 @@ def greedy_probes() -> Cases:
     yield {"m": 1.0, "z": 1.0, "a": 1.0, "k": 1.0}, 2, 1.5
 
 
-@examples("softmax", observe=with_zeros, keeps_arguments=True)
+@examples("softmax", observe=with_zeros, atol=1e-12, keeps_arguments=True)
 def softmax_examples() -> Cases:
     yield ({"a": 0.0, "b": 1.0},)
     yield from (({"a": 0.0, "b": 1.0}, temperature) for temperature in (0.5, 2.0, 30.0, 0))
@@ -111,6 +114,8 @@ def softmax_examples() -> Cases:
         yield from (({"a": low, "b": high}, temperature) for temperature in (1.0, 0.5))
     yield {"a": 0.0, "b": 0.02}, 0.02
     yield {"a": 0.0, "b": 1.0}, 0.001
+    yield {"a": 0.0, "b": 0.0002}, 0.0002
+    yield ({"a": 0.0, "b": -20.0},)
 
 
 @examples("top_k_filter", keeps_arguments=True)
@@ -146,3 +151,4 @@ def greedy_examples() -> Cases:
     yield {"a": 2.0, "b": 1.5}, 2, 0.5
     yield {"c": 1.0, "a": 2.0, "ab": 3.0}, 2, 5.0
     yield {"a": 1.13, "b": 4.07, "c": 2.71}, 14, 0.7
+    yield {" a": 2.0, "b ": 1.5}, 2, 1.0

@@ -11,11 +11,18 @@ from .reading import kept, possible
 
 # In no order of size, and the names that `named` gives them are in no order either.
 UNEVEN = [9, 2, 34, 5, 23, 1, 15, 11]
+STEEP = [1e-3, 1e-8, 60, 1e-6, 40, 1e-9, 1]
+# Tokens as a real vocabulary has them, which stripping or lower-casing would run together.
+SPACED = ["the", " ", " The\n", "The", " the", "</s>", "the ", "\n"]
 
 
 def named(rand, values):
     initials = itertools.cycle("mcxatfqjwdoh")
     return {f"{next(initials)}{rand.randrange(100)}_{i}": x for i, x in enumerate(values)}
+
+
+def spaced(scores):
+    return dict(zip(SPACED, scores.values(), strict=True))
 
 
 def logits_near(rand, offset=0.0, spread=0.1):
@@ -42,7 +49,7 @@ def assert_rescaled(filtered, probs):
     tokens = kept(filtered)
     assert 0 < len(tokens) < len(probs)
     mass = sum(probs[token] for token in tokens)
-    assert_same(possible(filtered), {token: probs[token] / mass for token in tokens})
+    assert_same(possible(filtered), {token: probs[token] / mass for token in tokens}, atol=1e-12)
 
 
 def assert_ranks(filtered, probs, count):
@@ -52,15 +59,16 @@ def assert_ranks(filtered, probs, count):
 
 @pytest.mark.grades("softmax", points=0.5)
 def test_default_temperature(student, solution, rand):
-    """By default, probabilities are proportional to exp(logit)."""
-    for logits in (logits_near(rand, -2), named(rand, [1.5, 0.0, 1.5, -9.0]), named(rand, [-3.0])):
-        assert_same(student.softmax(dict(logits)), solution.softmax(logits))
+    """By default, probabilities are proportional to exp(logit), the tiny ones too."""
+    steep = named(rand, [1.5, 0.0, 1.5, -9.0, -18.0, -28.0])
+    for logits in (spaced(logits_near(rand, -2)), steep, named(rand, [-3.0])):
+        assert_same(student.softmax(dict(logits)), solution.softmax(logits), atol=1e-18)
 
 
 @pytest.mark.grades("softmax", points=1)
 def test_any_temperature(student, solution, rand):
     """Logits are divided by the temperature, whether it is low or high."""
-    for temperature in (0.02, rand.uniform(0.3, 0.8), 2, rand.uniform(20, 50)):
+    for temperature in (2e-4, 0.02, rand.uniform(0.3, 0.8), 2, rand.uniform(110, 150)):
         logits = logits_near(rand, spread=temperature / 10)
         assert_same(
             student.softmax(dict(logits), temperature), solution.softmax(logits, temperature)
@@ -95,7 +103,7 @@ def test_zero_temperature_is_greedy(student, solution, rand):
 @pytest.mark.grades("softmax", points=0.25)
 def test_order_is_kept(student, solution, rand):
     """Probabilities come in the order of the logits."""
-    logits = logits_near(rand)
+    logits = named(rand, [rand.uniform(-3, 3) for _ in range(300)])
     assert_same(student.softmax(dict(logits), 1.0), solution.softmax(logits, 1.0), ordered=True)
 
 
@@ -111,14 +119,13 @@ def test_k_likeliest_are_kept(student, solution, rand):
     """The k likeliest tokens are kept, wherever they stand."""
     for k in (1, 3, 7):
         keep_alike(student, solution, "top_k_filter", distribution(rand), k)
-    keep_alike(student, solution, "top_k_filter", distribution(rand, UNEVEN * 10), 60)
+    keep_alike(student, solution, "top_k_filter", distribution(rand, UNEVEN * 40), 260)
 
 
 @pytest.mark.grades("top_k_filter", points=0.5)
 def test_top_k_is_rescaled(student, rand):
     """What top-k keeps is rescaled to sum to 1."""
-    for k in (2, 5):
-        probs = distribution(rand)
+    for probs, k in [(spaced(distribution(rand)), 2), (distribution(rand, STEEP), 5)]:
         assert_rescaled(student.top_k_filter(dict(probs), k), probs)
 
 
@@ -133,8 +140,8 @@ def test_never_more_than_k(student, rand):
 @pytest.mark.grades("top_k_filter", points=0.25)
 def test_k_may_exceed_the_tokens(student, solution, rand):
     """All tokens are kept once k reaches their number."""
-    for k in (7, 8, 9, 50):
-        keep_alike(student, solution, "top_k_filter", distribution(rand), k)
+    for k in (6, 7, 8, 50):
+        keep_alike(student, solution, "top_k_filter", distribution(rand, STEEP), k)
 
 
 @pytest.mark.grades("top_p_filter", points=1)
@@ -144,15 +151,15 @@ def test_fewest_tokens_that_reach_p(student, solution, rand):
     sums = running_sums(probs)
     for p in (sums[1] - 1e-4, sums[1] + 1e-4, sums[4] - 0.02, sums[6] + 1e-4):
         keep_alike(student, solution, "top_p_filter", probs, p)
-    flat = distribution(rand, UNEVEN * 10)
-    keep_alike(student, solution, "top_p_filter", flat, running_sums(flat)[59] - 1e-4)
+    flat = distribution(rand, UNEVEN * 40)
+    keep_alike(student, solution, "top_p_filter", flat, running_sums(flat)[259] - 1e-4)
 
 
 @pytest.mark.grades("top_p_filter", points=0.75)
 def test_top_p_is_rescaled(student, rand):
     """What top-p keeps is rescaled to sum to 1."""
     for index in (2, 4):
-        probs = distribution(rand)
+        probs = spaced(distribution(rand))
         assert_rescaled(student.top_p_filter(dict(probs), running_sums(probs)[index] - 0.03), probs)
 
 
@@ -161,6 +168,7 @@ def test_both_ends_of_p(student, solution, rand):
     """Top-p is never empty, and keeps everything when p is 1."""
     for p in (1e-6, 0.3, 1.0):
         keep_alike(student, solution, "top_p_filter", distribution(rand), p)
+    keep_alike(student, solution, "top_p_filter", distribution(rand, [60, 0.003, 40]), 1.0)
     short = named(rand, [0.1] * 10)
     assert running_sums(short)[-1] < 1
     keep_alike(student, solution, "top_p_filter", short, 1.0)
@@ -192,7 +200,17 @@ def test_top_p_makes_a_new_dict(student, rand):
     assert_new_dict_of_survivors(student.top_p_filter, distribution(rand), 0.65)
 
 
-@pytest.mark.grades("sample", points=1)
+@pytest.mark.grades("sample", points=0.25)
+def test_long_tail(student, rand):
+    """Hundreds of very rare tokens get their share of the draws between them."""
+    common = {" the\n": 0.955}
+    rare = named(rand, [0.045 / 500] * 500)
+    # Just enough draws that never drawing a rare token always fails.
+    draws = repeat(student.sample, 520, common | rare, random.Random(rand.random()))
+    assert_draws(["rare" if t in rare else t for t in draws], common | {"rare": 0.045})
+
+
+@pytest.mark.grades("sample", points=0.75)
 def test_frequencies(student, rand):
     """Likely, rare and impossible tokens are each drawn as often as they should be."""
     for weights, times in [([22, 0, 55, 3, 20], 4000), ([0, 80, 19.5, 0.5], 600)]:
@@ -224,13 +242,13 @@ def choose_alike(student, solution, logits, steps, penalty):
 def test_steps_are_joined(student, solution, rand):
     """The result is one string of exactly `steps` tokens."""
     for steps, penalty in [(1, 3.0), (rand.randint(4, 9), 0.0)]:
-        choose_alike(student, solution, logits_near(rand), steps, penalty)
+        choose_alike(student, solution, spaced(logits_near(rand)), steps, penalty)
 
 
 @pytest.mark.grades("greedy_with_penalty", points=1)
 def test_each_use_is_penalised(student, solution, rand):
     """A token's score falls by the penalty once for each earlier use."""
-    for steps, penalty in [(12, 0.45), (25, rand.uniform(1.5, 2.5))]:
+    for steps, penalty in [(12, 0.45), (130, rand.uniform(1.5, 2.5))]:
         choose_alike(student, solution, logits_near(rand), steps, penalty)
 
 

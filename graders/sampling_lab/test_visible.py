@@ -86,6 +86,12 @@ def test_smallest_and_largest_p(student):
     assert_same(kept(student.top_p_filter(tenths, 1.0)), list("abcdefghij"))
 
 
+@pytest.mark.grades("top_p_filter", points=0)
+def test_landing_on_p_is_enough(student):
+    """A sum that equals p exactly has reached it, so no further token is kept."""
+    assert_same(kept(student.top_p_filter({"a": 0.25, "b": 0.625, "c": 0.125}, 0.875)), ["a", "b"])
+
+
 @pytest.mark.grades("sample", points=0.5)
 def test_draws_follow_the_probabilities(student):
     """Each token is drawn about as often as its probability says."""
@@ -103,10 +109,20 @@ def test_seed_decides_the_draws(student):
     assert other != first
 
 
+@pytest.mark.grades("sample", points=0)
+def test_every_draw_moves_the_generator(student):
+    """Each draw makes one call to `rng.choices`, even when there is only one token."""
+    given, twin = random.Random(3), random.Random(3)
+    student.sample({"only": 1.0}, given)
+    twin.choices(["only"], [1.0])
+    assert given.getstate() == twin.getstate()
+
+
 @pytest.mark.grades("greedy_with_penalty", points=0.25)
 def test_no_penalty_repeats(student):
     """With no penalty, the best token is chosen every time."""
     assert_same(student.greedy_with_penalty(dict(LOGITS), 3, 0.0), "rainrainrain")
+    assert_same(student.greedy_with_penalty({"no": 0.0, " ha": 1.0}, 2, 0.0), " ha ha")
 
 
 @pytest.mark.grades("greedy_with_penalty", points=0.75)

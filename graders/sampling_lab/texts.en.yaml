@@ -1,7 +1,8 @@
 title: Sampling
 checkpoint_alone: >-
-  If only the counts of the 200 draws differ, your `sample` is fair but uses the generator in another way.
-  The checkpoint needs one `rng.choices` for each token, over the dict's own order.
+  If only the counts of the 200 draws differ, look at `sample`. The tests check its frequencies roughly,
+  but the checkpoint needs the exact draws: one `rng.choices` for each, with the tokens in the dict's order
+  and their probabilities, unrounded, as the weights.
 hints:
   softmax:
     - There are two cases. Which temperature can you not divide by, and what should happen there?
@@ -52,6 +53,13 @@ mistakes:
       - Try the logits 2000 and 2001 at temperature 0.5.
       - What goes into exp for the best token? It should be exactly 0.
       - Subtract before you divide, or take the maximum after dividing.
+  only-shift-tempered:
+    what: You divide only the largest logit by the temperature, not each logit's distance from it.
+    why: Every logit then moves by the same amount, which normalising cancels, so the temperature has no effect.
+    hints:
+      - Compare your results at temperatures 0.5 and 2.
+      - Which does Python do first, a subtraction or a division?
+      - Put brackets around the subtraction, and divide the whole difference.
   zero-temperature-crash:
     what: At temperature 0 you divide by zero.
     why: Temperature 0 is how callers ask for the best token. It is the limit of the formula, and needs a case of its own.
@@ -178,6 +186,13 @@ mistakes:
       - With ten tokens of 0.1 each and p = 0.75, how many should stay?
       - No single token need come anywhere near p.
       - Add up the probabilities from the likeliest down, and compare that sum with p.
+  top-p-ignores-p:
+    what: Your top-p stops after the first token or two, whatever p is.
+    why: A larger p should let more tokens in. Often a loop variable that is also called `p` has replaced the parameter, or the loop is left too early.
+    hints:
+      - Print `p` just before you compare the running sum with it.
+      - A `for` loop assigns to its variables, even to one that has a parameter's name.
+      - Give each token's probability a name of its own, and leave the loop only once the sum has reached p.
   top-p-not-renormalised:
     what: The tokens that top-p keeps still have their old probabilities.
     why: They sum to less than 1, so the result is not a distribution.

@@ -1,5 +1,5 @@
 title: 采样
-checkpoint_alone: 如果只有 200 次抽样的计数不同，说明你的 `sample` 分布正确，只是使用生成器的方式不一样。检查点要求按字典本身的顺序，每抽一个 token 调用一次 `rng.choices`。
+checkpoint_alone: 如果只有 200 次抽样的计数不同，请检查 `sample`。测试只大致核对频率，检查点却要求每次抽样都完全一致：每抽一个 token 调用一次 `rng.choices`，token 按字典本身的顺序排列，权重就用未经舍入的概率。
 checks:
   probabilities_in_order: logit 变成概率，顺序保持不变。
   half_temperature_squares_the_odds: 温度为 0.5 时概率之比变为原来的平方，传入的 logit 保持不变。
@@ -11,12 +11,14 @@ checks:
   token_that_reaches_p_stays: 使累计概率越过 p 的 token，是留下的最后一个。
   nucleus_is_rescaled: 返回新字典，只含留下的 token，并重新归一化。
   smallest_and_largest_p: p 很小时留下一个 token，p = 1 时全部留下。
+  landing_on_p_is_enough: 累计概率恰好等于 p 就算达到，不再多留 token。
+  every_draw_moves_the_generator: 每次抽样都调用一次 `rng.choices`，只有一个 token 时也一样。
   draws_follow_the_probabilities: 每个 token 被抽中的频率与它的概率大致相符。
   seed_decides_the_draws: 种子相同则抽样结果相同，种子不同则结果不同。
   no_penalty_repeats: 没有惩罚时，每一步都选中最优的 token。
   penalty_adds_up: token 每用一次就多扣一份惩罚，传入的 logit 保持不变。
   first_wins_a_tie: 并列时，字典中靠前的 token 胜出。
-  default_temperature: 默认情况下，概率与 exp(logit) 成正比。
+  default_temperature: 默认情况下，概率与 exp(logit) 成正比，极小的概率也不例外。
   any_temperature: 无论温度高低，logit 都除以温度。
   no_overflow: logit 很大或温度很小时不会溢出。
   zero_temperature_is_greedy: 温度为 0 时，全部概率都给最优的 token。
@@ -32,6 +34,7 @@ checks:
   top_p_on_a_tie: 遇到并列的 token，top-p 只留下所需的个数。
   top_k_makes_a_new_dict: top-k 返回新字典，其中不含被舍弃的 token。
   top_p_makes_a_new_dict: top-p 返回新字典，其中不含被舍弃的 token。
+  long_tail: 几百个极罕见的 token 合在一起，也能得到应有的抽中次数。
   frequencies: 常见的、罕见的和不可能的 token，被抽中的频率都正确。
   only_the_given_generator: 抽样只依赖传入的生成器，且不修改传入的概率。
   steps_are_joined: 结果是由恰好 `steps` 个 token 连成的字符串。
@@ -90,6 +93,13 @@ mistakes:
       - 在温度 0.5 下试试 logit 2000 和 2001。
       - 对最优的 token，传给 exp 的是多少？它应当恰好是 0。
       - 先减后除，或者除完之后再求最大值。
+  only-shift-tempered:
+    what: 你只把最大的 logit 除以了温度，而不是把每个 logit 与它的差除以温度。
+    why: 这样每个 logit 都平移了同样的量，归一化时正好被约掉，温度就不起作用了。
+    hints:
+      - 比较温度为 0.5 和 2 时的结果。
+      - Python 先算减法，还是先算除法？
+      - 给减法加上括号，把整个差除以温度。
   zero-temperature-crash:
     what: 温度为 0 时，你除以了零。
     why: 调用者用温度 0 表示“只要最优的 token”。它是公式的极限，需要单独处理。
@@ -216,6 +226,13 @@ mistakes:
       - 十个 token 的概率都是 0.1，取 p = 0.75，应该留下几个？
       - 单个 token 的概率完全可以远小于 p。
       - 从概率最高的开始累加，拿累计值与 p 比较。
+  top-p-ignores-p:
+    what: 无论 p 是多少，你的 top-p 都只取前一两个 token 就停下了。
+    why: p 越大，留下的 token 应该越多。常见的原因是循环变量也叫 `p`，覆盖了参数；也可能是过早退出了循环。
+    hints:
+      - 在拿累计值和 `p` 比较之前，先把 `p` 打印出来。
+      - "`for` 循环会给循环变量赋值，即使它和参数同名。"
+      - 给每个 token 的概率另起一个名字，等累计值达到 p 再退出循环。
   top-p-not-renormalised:
     what: top-p 留下的 token 还带着原来的概率。
     why: 它们的和小于 1，所以结果不是一个概率分布。

@@ -45,6 +45,8 @@ NO_SCALE = (" / np.sqrt(d)", "")
 INVERTED = ("np.where(mask, s, -1e9)", "s + mask * -1e9")
 NO_MASK_IN_HEADS = ("cut(V), mask)", "cut(V))")
 NO_WO = (" @ Wo", "")
+PEAK = "np.max(x, axis=axis, keepdims=True)"
+IF_MASK = ("if mask is not None", "if mask")
 CUT = "M[:, h * size:(h + 1) * size]"
 
 
@@ -134,10 +136,9 @@ def test_missing_scale_passes_the_sanity_checks_and_is_told_so(grade):
         [("-1e9", "float('-inf')")],
         [("np.dot(Q, K.T) / np.sqrt(d)", "(Q * d ** -0.25) @ (K * d ** -0.25).T")],
         [("np.sum(e, axis=axis, keepdims=True)", "(np.sum(e, axis=axis, keepdims=True) + 1e-9)")],
-        [
-            ("np.where(mask, s, -1e9)", "softmax(s) * mask; s /= s.sum(1, keepdims=True)"),
-            ("w = softmax(s)", "w = softmax(s) if mask is None else s"),
-        ],
+        [("np.where(mask, s, -1e9)", "s - 1e9 * ~mask")],
+        [("-1e9", "np.finfo(float).min")],
+        [("np.exp(x)", "np.exp(np.maximum(x, -50))")],
     ],
 )
 def test_right_answers_earn_full_marks(grade, edits):
@@ -174,6 +175,14 @@ def test_right_answers_earn_full_marks(grade, edits):
         ("heads-interleaved", [(CUT, "M.reshape(n, size, num_heads)[:, :, h]")]),
         ("heads-not-split", [("np.concatenate(outs, axis=1)", "attention(Q, K, V, mask)[0]")]),
         ("scale-by-dmodel", [("cut(Q)", "cut(Q) * (size / d_model) ** 0.5")]),
+        ("mask-as-condition", [IF_MASK]),
+        ("mask-as-condition", [("is not None", "!= None")]),
+        ("mask-as-condition", [("cut(V), mask)", "cut(V), mask if mask else None)")]),
+        ("projection-elementwise", [(" @ Wo", " * Wo")]),
+        ("projection-elementwise", [(" @ W", " * W")]),
+        ("head-width-float", [("//", "/")]),
+        ("head-width-float", [("//", "/"), (CUT, "M.reshape(n, num_heads, size)[:, h]")]),
+        ("mask-as-condition no-scale", [IF_MASK, NO_SCALE]),
         ("mask-inverted no-scale", [NO_SCALE, INVERTED]),
         ("mask-not-passed no-output-projection", [NO_MASK_IN_HEADS, NO_WO]),
         ("heads-interleaved mask-not-passed", [(CUT, "M[:, h::num_heads]"), NO_MASK_IN_HEADS]),
@@ -181,6 +190,21 @@ def test_right_answers_earn_full_marks(grade, edits):
         ("", [("np.sqrt(d)", "8")]),
         ("", [("np.sqrt(d)", "np.sqrt(d + 1)")]),
         ("", [("-1e9", "-100")]),
+        ("", [("-1e9", "-1e4")]),
+        ("", [("np.where(mask, s, -1e9)", "s - 1e4 * ~mask")]),
+        ("", [("np.where(mask, s, -1e9)", "np.where(mask, s)")]),
+        ("", [("np.where(mask, s, -1e9)", "s[mask]")]),
+        ("", [("w = softmax(s)", "w = softmax(s); w[:, 64:] = 0")]),
+        ("", [(PEAK, f"np.maximum({PEAK}, 0)")]),
+        ("", [(PEAK, "np.abs(x).max()")]),
+        ("", [(PEAK, "x[0].max()")]),
+        ("", [(PEAK, "100")]),
+        ("", [("e = np.exp(x)", "e = np.exp(x) * (x > -16)")]),
+        ("", [("    x = x -", "    axis = min(axis, 1)\n    x = x -")]),
+        ("", [("np.ones((n, n))", "np.ones((n, n))[:128, :128]")]),
+        ("", [("cut(Q)", "cut(Q) * size ** 0.5 / (size ** 1 / 2)")]),
+        ("", [("cut(V), mask)[0]", "cut(V), mask)")]),
+        ("", [("np.concatenate(outs, axis=1) @ Wo", "Wo @ np.concatenate(outs, axis=1)")]),
         ("", [("np.where(mask,", "np.where(mask.T,")]),
         ("", [("e = np.exp(x)", "e = 2 ** x")]),
         ("", [("x - np.max(x, axis=axis, keepdims=True)", "np.clip(x, -500, 500)")]),

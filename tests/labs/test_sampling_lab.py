@@ -64,6 +64,7 @@ NO_SHIFT = ("(v - m)", "v")
 DROPS_CROSSING = ("out[w] = v", "if out and acc + v > p: break\n        out[w] = v")
 P_UNSORTED = ("sorted(probs.items(), key=lambda kv: -kv[1])", "probs.items()")
 P_RAW = ("{w: v / acc for w, v in out.items()}", "out")
+SHADOWED = ("out[w] = v", "out[w] = p = v")
 DRAW = "rng.choices(list(probs), weights=list(probs.values()))[0]"
 NOW = "now = {w: v - penalty * said.count(w) for w, v in logits.items()}"
 
@@ -123,6 +124,7 @@ def test_experiment_bears_out_its_answers(lab, solution):
     blocks = list(experiment.run(solution, Options(lab.root, "unused")))
     heat, steep, flat, both = ([h for _, h in b.series] for b in blocks if isinstance(b, Bars))
     assert all(heights == sorted(heights, reverse=True) for heights in heat)
+    assert all(height == round(height, 3) for heights in heat for height in heights)
     survivors = [[sum(map(bool, heights)) for heights in chart] for chart in (steep, flat, both)]
     assert survivors == [[6, 3, 1], [6, 3, 6], [6, 6, 2]]
     assert both[2][0] > both[0][0] > both[1][0]
@@ -135,7 +137,6 @@ def test_experiment_bears_out_its_answers(lab, solution):
     "edits",
     [
         [],
-        [("acc >= p", "acc > p")],
         [("acc >= p", "acc >= p - 1e-9")],
         [NO_GUARD, ("m = max", "temperature = temperature or 1e-9\n    m = max")],
         [(DRAW, "rng.choices([*probs], [100 * v for v in probs.values()])[0]")],
@@ -144,6 +145,19 @@ def test_experiment_bears_out_its_answers(lab, solution):
 def test_right_answers_earn_full_marks(grade, edits):
     result = verdict(grade, edits)
     assert (result.score, result.mistakes) == (20, [])
+
+
+@pytest.mark.parametrize(
+    ("advice", "edit"),
+    [
+        ("landing_on_p_is_enough", ("acc >= p", "acc > p")),
+        ("every_draw_moves_the_generator", (DRAW, f"{DRAW} if len(probs) > 1 else min(probs)")),
+    ],
+)
+def test_harmless_slips_get_advice_and_keep_full_marks(grade, advice, edit):
+    result = verdict(grade, [edit])
+    assert (result.score, result.mistakes) == (20, [])
+    assert advice in {check.id for check in result.checks if not check.passed}
 
 
 def test_a_fair_draw_of_another_kind_loses_only_the_checkpoint(grade):
@@ -159,6 +173,7 @@ def test_a_fair_draw_of_another_kind_loses_only_the_checkpoint(grade):
         ("temperature-multiplied", [("/ temperature", "* temperature")]),
         ("temperature-multiplied", [("/ temperature", "* temperature"), NO_GUARD]),
         ("temperature-ignored", [("(v - m) / temperature)", "v - m) / temperature")]),
+        ("only-shift-tempered", [("(v - m) /", "v - m /")]),
         ("softmax-unstable", [NO_SHIFT]),
         ("zero-temperature-crash", [NO_GUARD]),
         ("zero-temperature-tie", [("w == top", "logits[w] == logits[top]")]),
@@ -173,6 +188,8 @@ def test_a_fair_draw_of_another_kind_loses_only_the_checkpoint(grade):
         ("top-p-drops-crossing", [DROPS_CROSSING]),
         ("top-p-drops-crossing", [("out[w] = v", "if acc + v >= p: break\n        out[w] = v")]),
         ("top-p-unsorted", [P_UNSORTED]),
+        ("top-p-ignores-p", [SHADOWED]),
+        ("top-p-ignores-p", [SHADOWED, ("acc >= p", "acc > p")]),
         ("top-p-threshold", [("acc >= p", "v >= p")]),
         (
             "top-p-threshold",
@@ -195,6 +212,19 @@ def test_a_fair_draw_of_another_kind_loses_only_the_checkpoint(grade):
         ("sample-global-random sample-uniform", [(DRAW, "random.choice(list(probs))")]),
         ("", [("/ temperature", "/ temperature ** 2")]),
         ("", [("e / z", "round(e / z, 3)")]),
+        ("", [("e / z", "round(e / z, 8)")]),
+        ("", [("temperature <= 0", "temperature < 0.001")]),
+        ("", [("(v - m)", "(v - 100)")]),
+        ("", [("(v - m) / temperature", "v / temperature - m * temperature")]),
+        ("", [("[:k]", "[:min(k, 256)]")]),
+        ("", [("for w, v in best}", "for w, v in best if v > 1e-6}")]),
+        ("", [("acc >= p", "acc >= 0.5")]),
+        ("", [("list(probs.values())", "[round(v, 3) for v in probs.values()]")]),
+        ("", [("list(probs.values())", "[v * (v > 1e-4) for v in probs.values()]")]),
+        ("", [(DRAW, "next(w for w in probs if probs[w] > 0)")]),
+        ("", [(DRAW, DRAW + ".strip()")]),
+        ("", [("join(said)", "join(said).strip()")]),
+        ("", [("range(steps)", "range(min(steps, 100))")]),
         ("", [("v / s", "1 / len(best)")]),
         ("", [("acc >= p", "acc >= 0.9")]),
         ("", [("acc >= p", "acc >= 1 - p")]),
