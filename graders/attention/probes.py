@@ -125,6 +125,7 @@ def multi_head_examples() -> Cases:
     yield (*layer(2, 2), 2)
     yield (*layer(2, 2), 2, np.array([[True, False], [True, True]]))
     yield (*layer(3, 2), 2, ragged())
+    yield (*layer(3, 3), 3, ragged())
     yield (*layer(3, 4), 2)
     yield (*layer(2, 6), 3)
     yield (np.array([[50.0], [60.0]]), *np.ones((4, 1, 1)), 1)

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
+from llmlabs.testing import assert_draws, assert_same, call_unchanged, evaluate, repeat
 
+from .objects import returns_its_argument
 from .reading import kept, possible
 
 LOGITS = {"sun": math.log(2), "rain": math.log(4), "snow": 0.0, "fog": 0.0}
@@ -63,6 +64,18 @@ def test_k_below_one_is_refused(student, k):
     """A k below 1 raises ValueError."""
     with pytest.raises(ValueError):
         student.top_k_filter(dict(PROBS), k)
+
+
+@pytest.mark.grades("top_k_filter", points=0)
+def test_top_k_copies_when_all_stay(student):
+    """Top-k returns a new dict even when every token stays."""
+    assert not evaluate(student, returns_its_argument("top_k_filter", dict(PROBS), 9))
+
+
+@pytest.mark.grades("top_p_filter", points=0)
+def test_top_p_copies_when_all_stay(student):
+    """Top-p returns a new dict even when every token stays."""
+    assert not evaluate(student, returns_its_argument("top_p_filter", dict(PROBS), 1.0))
 
 
 @pytest.mark.grades("top_p_filter", points=0.5)

@@ -8,6 +8,8 @@ checks:
   top_two: 返回新字典，只留下概率最高的两个 token，并重新归一化。
   k_is_a_limit: 并列时留下的也不超过 k 个；k 很大时全部留下。
   k_below_one_is_refused: k 小于 1 时抛出 ValueError。
+  top_k_copies_when_all_stay: 即使所有 token 都留下，top-k 也返回新字典。
+  top_p_copies_when_all_stay: 即使所有 token 都留下，top-p 也返回新字典。
   token_that_reaches_p_stays: 使累计概率越过 p 的 token，是留下的最后一个。
   nucleus_is_rescaled: 返回新字典，只含留下的 token，并重新归一化。
   smallest_and_largest_p: p 很小时留下一个 token，p = 1 时全部留下。

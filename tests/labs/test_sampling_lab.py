@@ -151,13 +151,22 @@ def test_right_answers_earn_full_marks(grade, edits):
     ("advice", "edit"),
     [
         ("landing_on_p_is_enough", ("acc >= p", "acc > p")),
+        (
+            "top_k_copies_when_all_stay",
+            ("    best =", "    if k > len(probs): return probs\n    best ="),
+        ),
+        (
+            "top_p_copies_when_all_stay",
+            ("    out, acc", "    if p == 1: return probs\n    out, acc"),
+        ),
         ("every_draw_moves_the_generator", (DRAW, f"{DRAW} if len(probs) > 1 else min(probs)")),
     ],
 )
 def test_harmless_slips_get_advice_and_keep_full_marks(grade, advice, edit):
     result = verdict(grade, [edit])
     assert (result.score, result.mistakes) == (20, [])
-    assert advice in {check.id for check in result.checks if not check.passed}
+    unheeded = {check.id for check in result.checks if not check.passed}
+    assert unheeded == {advice, "k_below_one_is_refused"}
 
 
 def test_a_fair_draw_of_another_kind_loses_only_the_checkpoint(grade):
