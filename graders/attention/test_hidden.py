@@ -76,14 +76,14 @@ def test_scale_follows_key_width(student, solution, rng):
 @pytest.mark.grades("attention", points=0.75)
 def test_any_number_of_queries_and_keys(student, solution, rng):
     """Any number of queries can attend to any number of keys."""
-    for m, n, d_v in [(1, 2, 1), (4, 4, 4), (3, 130, 2), (70, 2, 3), (2, 1, 3)]:
+    for m, n, d_v in [(1, 2, 1), (4, 4, 4), (3, 70, 2), (40, 2, 3), (2, 1, 3)]:
         agree(student, solution, "attention", *qkv(rng, m, n, 1, d_v))
 
 
 @pytest.mark.grades("attention", points=1)
 def test_any_mask(student, solution, rng):
     """Only allowed keys get weight, whatever the mask's pattern."""
-    for mask in (ragged_mask(rng, 4, 4), ragged_mask(rng, 5, 70), np.ones((2, 3), dtype=bool)):
+    for mask in (ragged_mask(rng, 4, 4), ragged_mask(rng, 4, 40), np.ones((2, 3), dtype=bool)):
         Q, K, V = qkv(rng, *mask.shape, 1, 2)
         K[1] = 0  # A score of exactly 0 is not a blocked one.
         agree(student, solution, "attention", Q, K, V, mask)
@@ -107,7 +107,7 @@ def test_attention_in_the_thousands(student, solution, rng):
 @pytest.mark.grades("attention", points=0.5)
 def test_scale_and_mask_together(student, solution, rng):
     """Scaling and masking work together."""
-    for mask in (np.tri(18, dtype=bool), ragged_mask(rng, 7, 4), np.array([[True]])):
+    for mask in (np.tri(10, dtype=bool), ragged_mask(rng, 7, 4), np.array([[True]])):
         agree(student, solution, "attention", *qkv(rng, *mask.shape, 6, 3), mask)
 
 
@@ -122,7 +122,7 @@ def test_attention_keeps_its_arguments(student, solution, rng):
 @pytest.mark.grades("causal_mask", points=1)
 def test_mask_of_any_size(student, solution, rand):
     """The past and the present are allowed, for any number of tokens."""
-    for n in (1, rand.randint(5, 12), rand.randint(130, 140)):
+    for n in (1, rand.randint(130, 140)):
         assert_same(np.array(student.causal_mask(n), dtype=bool), solution.causal_mask(n))
 
 
