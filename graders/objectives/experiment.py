@@ -62,6 +62,16 @@ def pieces(lab: Any, text: str) -> Iterator[Block]:
     ]
     rows = [(name, lab.tokenize(text[:MAX_TEXT], vocab)) for name, vocab in vocabularies]
     yield Pieces(Text("One text, two vocabularies", "同一段文本，两个词表"), list(rows))
+    if any("<UNK>" in tokens for _, tokens in rows):
+        yield Paragraph(
+            Text(
+                "`<UNK>` stands for a whole word that the vocabulary cannot spell. These two know"
+                " only a to z, a few punctuation marks and eight Chinese characters, so one digit,"
+                " apostrophe or accent is enough. BERT's own has about 30,000 pieces.",
+                "`<UNK>` 代表词表拼不出来的一整个词。这两个词表只收了 a 到 z、几个标点和八个汉字，"
+                "所以遇到数字、撇号、带重音的字母或别的汉字就会出现它。BERT 的词表约有三万个片段。",
+            )
+        )
 
 
 def questions_per_pass(lab: Any) -> Iterator[Block]:

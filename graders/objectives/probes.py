@@ -104,6 +104,7 @@ def choose_positions_examples() -> Cases:
     yield ["a"], Random(0), 0.15
     yield ["a", "b", "a"], Random(0), 1.0
     yield ["<CLS>", "a", "<SEP>", "b", "<MASK>", "<UNK>", "<PAD>"], Random(0), 1.0
+    yield ["a"] * 40, Random(0), 1.0
 
 
 @probes("choose_replacement", observe=replacement_shares, atol=0.025)
@@ -116,6 +117,7 @@ def choose_replacement_probes() -> Cases:
 def choose_replacement_examples() -> Cases:
     yield "好", ["猫"], Random(0)
     yield "好", ["好", "猫"], Random(0)
+    yield "好", ["猫", "<UNK>"], Random(0)
 
 
 @probes("apply_masks")
@@ -130,6 +132,7 @@ def apply_masks_examples() -> Cases:
     yield ["a", "b"], {1: "z"}
     yield ["a", "b"], {1: "b"}
     yield ["a", "b", "a"], {2: "<MASK>", 1: "z"}
+    yield ["a", "b"], {}
 
 
 @probes("masked_passes", observe=pass_summary)
@@ -178,7 +181,7 @@ def corrupt_spans_examples() -> Cases:
     yield list("abc"), [(1, 3)]
     yield list("abcde"), [(0, 2), (3, 4)]
     yield list("aba"), [(0, 1), (1, 2)]
-    yield list("abcd"), [(0, 1), (1, 2), (2, 3), (3, 4)], list("1234")
+    yield list("abcd"), [(0, 1), (1, 2), (2, 3), (3, 4)], list("4321")
 
 
 @probes("causal_examples")
@@ -190,6 +193,7 @@ def causal_examples_probes() -> Cases:
 @examples("causal_examples", keeps_arguments=True)
 def causal_examples_examples() -> Cases:
     yield from ((list(text),) for text in ("ab", "abc", "abac", "a"))
+    yield (["<CLS>", "a", "<PAD>"],)
 
 
 @probes("infill_blanks")

@@ -2,6 +2,7 @@
 
 import itertools
 import string
+from collections import Counter
 from random import Random
 
 import pytest
@@ -78,9 +79,9 @@ def test_unknown_as_a_whole(student, solution, rand):
 @pytest.mark.grades("choose_positions", points=0.5)
 def test_number_of_positions(student, rand):
     """The number of positions is the rounded share of the ordinary tokens, and at least 1."""
-    twenties = rand.randint(8, 10)
-    cases = [(20 * twenties + 4, (), 3 * twenties + 1), (9, (0.27,), 2), (2, (), 1), (6, (1.0,), 6)]
-    for size, rate, count in cases:
+    twenties = rand.randint(28, 30)
+    long = 20 * twenties + 4, (), 3 * twenties + 1
+    for size, rate, count in [long, (9, (0.27,), 2), (2, (), 1), (600, (1.0,), 600)]:
         tokens = with_specials(rand, words(rand, size))
         positions = call_unchanged(student.choose_positions, tokens, generator(rand), *rate)
         assert len(positions) == len(set(positions)) == count
@@ -112,10 +113,12 @@ def test_positions_use_generator(student, rand):
 @pytest.mark.grades("choose_replacement", points=0.75)
 def test_shares_of_replacements(student, rand):
     """The three cases have the shares 80%, 10% and 10%."""
-    token, *vocab = words(rand, 4)
+    token, *vocab = words(rand, 41)
+    vocab += ["<UNK>"] * 40
     drawn = repeat(student.choose_replacement, 8000, token, vocab, generator(rand))
     fates = [draws.fate(token, shown, vocab) for shown in drawn]
     assert_draws(fates, {"<MASK>": 8, "random": 1, "kept": 1})
+    assert_draws([shown == "<UNK>" for shown in drawn if shown in vocab], {True: 1, False: 1})
 
 
 @pytest.mark.grades("choose_replacement", points=0.25)
@@ -135,9 +138,16 @@ def test_replacements_use_generator(student, rand):
 
 
 def replacements_for(rand):
-    tokens = words(rand, 4) * 3
+    tokens = with_specials(rand, words(rand, 4) * 150)
     middle = rand.choice([1, 2, 5, 6])
-    return tokens, {11: "<MASK>", middle: tokens[middle], 0: "new", 3: tokens[4]}
+    many = dict.fromkeys(rand.sample(range(12, 600), 200), "<MASK>")
+    return tokens, {
+        609: "<MASK>",
+        middle: tokens[middle],
+        0: "new",
+        3: "<PAD>",
+        4: tokens[0],
+    } | many
 
 
 @pytest.mark.grades("apply_masks", points=0.5)
@@ -154,6 +164,7 @@ def test_labels_hold_originals(student, solution, rand):
     tokens, replacements = replacements_for(rand)
     _, labels = student.apply_masks(tokens, replacements)
     assert_same(labels, solution.apply_masks(tokens, replacements)[1])
+    assert_same(student.apply_masks(tokens[:3], {}), (tokens[:3], [None] * 3))
 
 
 @pytest.mark.grades("masked_passes", points=0.5)
@@ -167,7 +178,7 @@ def test_new_positions_each_pass(student, rand):
 def test_passes_start_from_original(student, rand):
     """Every pass masks the original tokens, at the given rate."""
     tokens = with_specials(rand, with_repeats(rand, 24))
-    for passes, rate, count in [(3, (), 4), (1, (0.8,), 19)]:
+    for passes, rate, count in [(3, (), 4), (1, (0.8,), 19), (0, (), 0)]:
         args = tokens, ["new"], passes, generator(rand), *rate
         exercises = call_unchanged(student.masked_passes, *args)
         assert len(exercises) == passes
@@ -180,8 +191,11 @@ def test_passes_start_from_original(student, rand):
 def test_passes_draw_replacements(student, rand):
     """Every chosen position gets a replacement of its own."""
     first, second, *tokens = words(rand, 152)
-    exercises = student.masked_passes(tokens, [first, second], 2, generator(rand), 1.0)
-    draws.assert_fates(exercises, tokens, [first, second])
+    vocab = [first, *[second] * 60]
+    exercises = student.masked_passes(tokens, vocab, 2, generator(rand), 1.0)
+    draws.assert_fates(exercises, tokens, vocab)
+    swapped_in = [shown for inputs, _ in exercises for shown in inputs if shown in vocab]
+    assert_draws(swapped_in, Counter(vocab))
     assert list(exercises[0][0]) != list(exercises[1][0])
 
 
@@ -202,6 +216,10 @@ def test_next_sentence_pairs(student, rand):
         weights = {pair(first, other, 0): 1 for other in others} | {pair(first, following, 1): 4}
         drawn = repeat(student.next_sentence_pair, times, documents, d, i, generator(rand))
         assert_draws(list(map(draws.as_text, drawn)), weights)
+    # A copy of the document is another document, and long sentences are kept whole.
+    a, b = words(rand, 70), words(rand, 2)
+    drawn = repeat(student.next_sentence_pair, 30, [[a, b], [a[:], b[:]]], 1, 0, generator(rand))
+    assert set(map(draws.as_text, drawn)) <= {pair(a, b, 1), pair(a, a, 0), pair(a, b, 0)}
 
 
 def assert_pairs_use_generator(function, rand):
@@ -220,8 +238,10 @@ def test_next_sentence_uses_generator(student, rand):
 @pytest.mark.grades("sentence_order_pair", points=0.5)
 def test_sentence_order_pairs(student, rand):
     """Half of the pairs are the same two sentences, swapped."""
-    for d, i, times in [(0, 0, 30), (1, 1, 1000), (2, 3, 30)]:
-        documents = corpus(rand, d)
+    long, refrain = words(rand, 140), words(rand, 2)
+    cases = [(corpus(rand, d), d, i, times) for d, i, times in [(1, 1, 1000), (2, 3, 30)]]
+    cases += [([[long, refrain]], 0, 0, 6), ([[refrain, refrain[:]]], 0, 0, 100)]
+    for documents, d, i, times in cases:
         first, second = documents[d][i : i + 2]
         weights = {pair(first, second, 1): 1, pair(second, first, 0): 1}
         drawn = repeat(student.sentence_order_pair, times, documents, d, i, generator(rand))
@@ -244,14 +264,15 @@ def test_spans_inside_text(student, solution, rand):
 @pytest.mark.grades("corrupt_spans", points=0.5)
 def test_spans_at_edges(student, solution, rand):
     """Spans may touch each other and the ends, and use any sentinels."""
-    args = *spans_from(rand, [0, 0, 2, 0, 1, 0]), words(rand, 7)
+    args = *spans_from(rand, [0, 0, 2, 0, *[3] * 110, 0]), words(rand, 120)
     assert_like_solution(student, solution, "corrupt_spans", *args)
 
 
 @pytest.mark.grades("causal_examples", points=0.75)
 def test_examples_of_any_text(student, solution, rand):
     """A text of n tokens gives its n - 1 examples."""
-    for tokens in (with_repeats(rand, rand.randint(12, 20)), words(rand, 2), words(rand, 1)):
+    long = with_specials(rand, with_repeats(rand, rand.randint(30, 35)))
+    for tokens in (long, words(rand, 2), words(rand, 1)):
         result = call_unchanged(student.causal_examples, tokens)
         assert_same(result, solution.causal_examples(tokens))
 
@@ -259,7 +280,7 @@ def test_examples_of_any_text(student, solution, rand):
 @pytest.mark.grades("infill_blanks", points=0.5)
 def test_infilling_inputs(student, solution, rand):
     """The inputs are the blanked text, then each span after its start token."""
-    for gaps in ([2, 1, 3], [0, 0, 2, 1, 1, 0]):
+    for gaps in ([2, 1, 3], [0, 0, 2, *[1] * 30, 0]):
         args = spans_from(rand, gaps)
         inputs, _ = call_unchanged(student.infill_blanks, *args)
         assert_same(inputs, solution.infill_blanks(*args)[0])
@@ -268,14 +289,14 @@ def test_infilling_inputs(student, solution, rand):
 @pytest.mark.grades("infill_blanks", points=0.5)
 def test_infilling_labels(student, solution, rand):
     """Only the second part has labels, one step ahead of its inputs."""
-    for gaps in ([1, 2, 2], [0, 2, 0, 1, 0]):
+    for gaps in ([1, 2, 2], [0, 2, 0, *[1] * 30, 0]):
         args = spans_from(rand, gaps)
         _, labels = student.infill_blanks(*args)
         assert_same(labels, solution.infill_blanks(*args)[1])
 
 
 def assert_masks(student, solution, rand, kind):
-    for m, n in [(rand.randint(5, 7), 3), (1, rand.randint(3, 5))]:
+    for m, n in [(rand.randint(19, 21), 18), (1, rand.randint(3, 5))]:
         assert_like_solution(student, solution, "attention_mask", kind, m, n)
 
 

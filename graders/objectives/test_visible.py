@@ -2,11 +2,14 @@ from random import Random
 
 import pytest
 
+from llmlabs import Text
 from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
 
 from . import draws
 
 DOCUMENTS = [[["v"], ["w"]], [["a"], ["b", "c"], ["d"], ["e"]], [["y"], ["z"]]]
+# `masked_passes` is tried on these, so the functions that it calls must be too.
+LONG = [f"t{number}" for number in range(100)]
 
 
 @pytest.mark.grades("wordpiece", points=0.5)
@@ -25,6 +28,14 @@ def test_draws_ordinary_positions(student):
     for rate, outcomes in [(0.6, pairs), (0.4, singles), (0.1, singles)]:
         drawn = repeat(student.choose_positions, 120, tokens, Random(1), rate)
         assert_draws([draws.in_order(each) for each in drawn], dict.fromkeys(outcomes, 1))
+    positions = call_unchanged(student.choose_positions, LONG, Random(1), 0.4)
+    draws.require(
+        len(positions) == len(set(positions) & set(range(100))) == 40,
+        Text(
+            "100 ordinary tokens at rate 0.4 should give 40 different positions.",
+            "100 个普通 token、比例为 0.4 时，应当选出 40 个不同的位置。",
+        ),
+    )
 
 
 @pytest.mark.grades("choose_positions", points=0.25)
@@ -38,6 +49,8 @@ def test_eighty_ten_ten(student):
     """A chosen token is masked, replaced and kept in the ratio 80 : 10 : 10."""
     drawn = repeat(student.choose_replacement, 2000, "好", ["猫", "狗"], Random(1))
     assert_draws(drawn, {"<MASK>": 80, "猫": 5, "狗": 5, "好": 10})
+    drawn = repeat(student.choose_replacement, 300, LONG[0], ["猫"], Random(1))
+    assert_draws(drawn, {"<MASK>": 8, "猫": 1, LONG[0]: 1})
 
 
 @pytest.mark.grades("choose_replacement", points=0.25)
@@ -52,17 +65,18 @@ def test_labels_chosen_places(student):
     result = call_unchanged(student.apply_masks, list("abac"), {2: "<MASK>", 1: "z", 3: "c"})
     assert_same(result, (["a", "z", "<MASK>", "c"], [None, "b", "a", "c"]))
     assert_same(student.apply_masks(["a"], {0: "b"}), (["b"], ["a"]))
+    result = student.apply_masks(LONG, dict.fromkeys(range(99, 49, -1), "<MASK>"))
+    assert_same(result, (LONG[:50] + ["<MASK>"] * 50, [None] * 50 + LONG[50:]))
 
 
 @pytest.mark.grades("masked_passes", points=0.5)
 def test_passes_differ(student):
     """Each pass is a new exercise on the original tokens."""
-    tokens = [f"t{number}" for number in range(100)]
-    exercises = call_unchanged(student.masked_passes, tokens, ["猫"], 3, Random(1), 0.4)
+    exercises = call_unchanged(student.masked_passes, LONG, ["猫"], 3, Random(1), 0.4)
     draws.assert_new_positions(exercises, 3)
     for exercise in exercises:
-        draws.assert_exercise(exercise, tokens, 40)
-    draws.assert_fates(exercises, tokens, ["猫"])
+        draws.assert_exercise(exercise, LONG, 40)
+    draws.assert_fates(exercises, LONG, ["猫"])
 
 
 @pytest.mark.grades("masked_passes", points=0.25)
@@ -97,6 +111,8 @@ def test_one_sentinel_per_span(student):
     result = call_unchanged(student.corrupt_spans, list("abcdefg"), [(1, 3), (4, 6)], ["1", "2"])
     assert_same(result, (list("a1d2g"), list("1bc2ef")))
     assert_same(student.corrupt_spans(["a", "b"], [(0, 1)]), (["<X>", "b"], ["<X>", "a"]))
+    result = student.corrupt_spans(list("abcde"), [(0, 2), (3, 4)], ["_", "_"])
+    assert_same(result, (list("_c_e"), list("_ab_d")))
 
 
 @pytest.mark.grades("causal_examples", points=0.25)

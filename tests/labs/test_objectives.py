@@ -8,7 +8,7 @@ import pytest
 
 from llmlabs import Options
 from llmlabs.checking.local import load_locally
-from llmlabs.pictures import Lines, Pieces, Question, SideBySide, Table
+from llmlabs.pictures import Lines, Paragraph, Pieces, Question, SideBySide, Table
 from llmlabs.testing import assert_draws
 
 KINDS = ("full", "causal", "prefix", "cross")
@@ -74,6 +74,42 @@ def test_the_experiment(lab):
     (_, fresh), (_, reused) = found(Lines)[0].series
     assert fresh[9] == pytest.approx(0.80, abs=0.03) and set(reused) == {0.15}
     assert [grid.title.split()[0] for grid in found(SideBySide)[0].pictures] == list(KINDS)
+
+
+@pytest.mark.parametrize(("text", "notes"), [("Don't 3.14 café", 1), ("keep playing", 0)])
+def test_the_experiment_explains_unknown_words(lab, ours, text, notes):
+    blocks = lab.module("experiment").pieces(ours, text)
+    assert sum(isinstance(b, Paragraph) and "<UNK>" in b.text.en for b in blocks) == notes
+
+
+@pytest.mark.parametrize(
+    ("function", "old", "new"),
+    [
+        ("choose_positions", "max(1, round(", "max(1, (lambda x: min(20, round(x)))("),
+        ("choose_replacement", "rng.choice(vocab)", "rng.choice(sorted(set(vocab) - SPECIAL))"),
+        (
+            "next_sentence_pair",
+            "documents[:d] + documents[d + 1 :]",
+            "[x for x in documents if x != documents[d]]",
+        ),
+        (
+            "causal_examples",
+            "range(1, len(tokens))]",
+            "range(1, len(tokens)) if tokens[position] != PAD]",
+        ),
+        ("attention_mask", "or column <= row", "or row - 32 < column <= row"),
+    ],
+)
+def test_faults_that_small_inputs_hide_are_charged_once(lab, grade, function, old, new):
+    assert lab.solution().count(old) == 1
+    result = grade("objectives", lab.solution().replace(old, new))
+    assert [f.name for f in result.functions if f.state != "passed"] == [function]
+
+
+def test_the_self_check_sees_a_cap_in_the_helper_itself(lab, grade):
+    capped = lab.solution().replace("len(ordinary))))", "len(ordinary))))[:20]")
+    checks = grade("objectives", capped).checks_of("choose_positions")
+    assert any(not check.passed and not check.hidden for check in checks)
 
 
 def real_tokenizer(name):
