@@ -79,6 +79,7 @@ def final_answer_examples() -> Cases:
     yield ("Answer: 56",)
     yield from final_answer_probes.cases()
     yield from [("Answer: 1. Answer: 2.",), ("Answer: 1\nanswer: 2",), ("Answer:\n3",)]
+    yield ("Answer:",)
 
 
 @probes("parse_json", observe=outcome)
@@ -98,6 +99,7 @@ def parse_json_examples() -> Cases:
     yield from parse_json_probes.cases()
     yield from ((f'{{"stars": {value}}}', STARS) for value in ("4.0", "null"))
     kinds = {"a": "string", "b": "boolean", "c": "list", "d": "object"}
+    yield '{"code": "```"}', {"code": "string"}
     yield '{"a": "", "b": false, "c": [], "d": {}}', kinds
     yield from [('{"a": 1, "b": 1}', {"a": "integer", "b": "boolean"}), ('{x} {"stars": 4}', STARS)]
 
@@ -125,7 +127,8 @@ def ask_json_probes() -> Cases:
     yield Script(ConnectionError(), good), turns("Rate it."), STARS
 
 
-@examples("ask_json", observe=retries)
+# Examples show just what is returned. The visible tests put what the model was sent into words.
+@examples("ask_json", keeps_arguments=True)
 def ask_json_examples() -> Cases:
     yield from ask_json_probes.cases()
     yield Script("A", "B", "C", '{"stars": 4}'), turns("Rate it."), STARS
@@ -144,11 +147,12 @@ def answer_from_probes() -> Cases:
     yield Script("Yes [1]."), [], "Pets?"
 
 
-@examples("answer_from", observe=grounding, keeps_arguments=True)
+@examples("answer_from", keeps_arguments=True)
 def answer_from_examples() -> Cases:
     yield from answer_from_probes.cases()
     for reply in (" 3 may [1] [sic]\n", "[10]"):
         yield Script(reply), list("abcdefghij")[: 10 if "0" in reply else 1], "Pets?"
+    yield Script("Yes [1] [2024]."), ["Dogs may."], "Pets?"
 
 
 def usage(prompt: int, completion: int, **more: Any) -> dict[str, Any]:
@@ -170,3 +174,4 @@ def call_cost_examples() -> Cases:
     for details in ({"cached_tokens": 400}, None, {}, {"cached_tokens": None}):
         yield usage(1000, 0, prompt_tokens_details=details), PRICES
     yield from call_cost_probes.cases()
+    yield usage(1000, 0, prompt_tokens_details={"cached_tokens": 400}), PRICES | {"cached": 0.0}

@@ -54,7 +54,7 @@ def test_empty_role_is_left_out(student, rand):
 def test_every_example_in_order(student, rand):
     """Every example is there, in order, repeats included."""
     role, question = text(rand), text(rand)
-    examples = [(letter + text(rand), text(rand)) for letter in "mzac"]
+    examples = [(letter + text(rand), text(rand)) for letter in "mzac" * 20]
     examples += [examples[1], (examples[0][0], "")]
     prompt = call_unchanged(student.few_shot, role, examples, question)
     assert_same(prompt, turns(*flat(examples), question, system=role))
@@ -89,8 +89,10 @@ class Fitting:
 def test_keeps_a_leading_run(student, rand):
     """Examples are kept from the first on, until one does not fit."""
     case = Fitting(student, rand)
-    for k, spare, kept in [(1, -1, 0), (2, -1, 1), (4, -1, 3), (4, 500, 4)]:
+    for k, spare, kept in [(1, -1, 0), (2, -1, 1), (4, -1, 3)]:
         assert_same(case.fitted(k, spare), case.prompt(kept))
+    case.examples *= 9
+    assert_same(case.fitted(36, 500), case.prompt(36))
 
 
 @pytest.mark.grades("fit_examples", points=0.5)
@@ -115,14 +117,15 @@ def test_impossible_budget(student, rand):
 def test_only_the_last_message_grows(student, rand):
     """Only the last message gets the cue."""
     role, question, reply = text(rand), text(rand), text(rand)
-    prompt = student.step_by_step(turns(question, reply, question, system=role))
-    assert_same(prompt, turns(question, reply, f"{question}\n\n{THINK}", system=role))
+    earlier = [question, reply] * 20
+    prompt = student.step_by_step(turns(*earlier, question, system=role))
+    assert_same(prompt, turns(*earlier, f"{question}\n\n{THINK}", system=role))
 
 
 @pytest.mark.grades("step_by_step", points=0.5)
 def test_conversation_is_not_changed(student, rand):
     """The caller's conversation stays as it was."""
-    for question in (word(rand), word(rand)):
+    for question in (word(rand), f"{word(rand)}\n\n{THINK}"):
         prompt = call_unchanged(student.step_by_step, turns(question))
         assert_same(prompt, turns(f"{question}\n\n{THINK}"))
 
@@ -132,7 +135,9 @@ def test_last_marker_counts(student, rand):
     """The last marker counts, wherever it is in its line."""
     draft, answer = word(rand), word(rand)
     for between in ("\nNo.\n", ". No. "):
-        assert_same(student.final_answer(f"Answer: {draft}{between}Answer: {answer}"), answer)
+        assert_same(
+            student.final_answer(f"Answer: {draft}{between}" * 200 + f"Answer: {answer}"), answer
+        )
 
 
 @pytest.mark.grades("final_answer", points=0.5)
@@ -141,7 +146,8 @@ def test_answer_is_the_rest_of_the_line(student, rand):
     answer = f"A {word(rand)}: 10:30."
     for reply in (f"Answer:{answer}", f"So.\nAnswer: \t{answer} \r\n{word(rand)}\nBye"):
         assert_same(student.final_answer(reply), answer)
-    assert_same(student.final_answer(f"Answer:\n{answer}"), "")
+    for reply in (f"Answer:\n{answer}", f"Answer: {answer}\nAnswer:"):
+        assert_same(student.final_answer(reply), "")
 
 
 @pytest.mark.grades("final_answer", points=0.25)
@@ -168,6 +174,7 @@ def test_whole_object_comes_back(student, rand):
     """The whole object comes back, with nested values, braces in strings and other keys."""
     found, fields = record(rand)
     found["note"] = '} it\'s "}" ```json 你好'
+    found["long"] = word(rand, 5000)
     assert_same(call_unchanged(student.parse_json, json.dumps(found) + " Bye!", fields), found)
 
 
@@ -231,7 +238,7 @@ def test_conversation_grows(student, rand):
 @pytest.mark.grades("ask_json", points=0.5)
 def test_attempts_are_bounded(student, rand):
     """There are at most `attempts` calls, three by default, and then ValueError."""
-    for attempts, given in [(1, [1]), (5, [5]), (3, [])]:
+    for attempts, given in [(1, [1]), (12, [12]), (3, [])]:
         case = Retrying(rand, attempts)
         assert_same(outcome(student.ask_json, *case.args, *given), REFUSED)
         assert_same(len(case.model.heard), attempts)
@@ -249,15 +256,17 @@ def test_model_errors_pass_through(student, rand):
 @pytest.mark.grades("answer_from", points=0.5)
 def test_prompt_lists_the_passages(student, rand):
     """The model is asked once, with every passage numbered from 1."""
-    (a, b), question, model = sorted([word(rand), word(rand)]), text(rand), Script("[1]")
-    call_unchanged(student.answer_from, model, [b, a, b], question)
-    assert_same(model.heard, [turns(f"[1] {b}\n[2] {a}\n[3] {b}\n\n{question}", system=GROUNDED)])
+    question, model = text(rand), Script("[1]")
+    passages = [f" {word(rand, 600).title()} ", word(rand), word(rand)] * 8
+    call_unchanged(student.answer_from, model, passages, question)
+    lines = [f"[{number}] {passage}" for number, passage in enumerate(passages, 1)]
+    assert_same(model.heard, [turns("\n".join([*lines, "", question]), system=GROUNDED)])
 
 
 @pytest.mark.grades("answer_from", points=0.5)
 def test_real_citations_pass(student, rand):
     """A reply that cites real passages comes back unchanged."""
-    passages = [word(rand) for _ in range(rand.randrange(10, 15))]
+    passages = [word(rand) for _ in range(rand.randrange(100, 110))]
     for cited in ("[1]", f"[{len(passages)}]", "[2][2] in 1999 [sic] []"):
         reply = text(rand) + cited + "\n"
         assert_same(student.answer_from(Script(reply), passages, word(rand)), reply)
@@ -268,7 +277,7 @@ def test_unsupported_replies_are_declined(student, rand):
     """No citation, or any invented one, gives None. So do no passages, without a call."""
     passages, question = [word(rand) for _ in range(rand.randrange(2, 6))], word(rand)
     beyond = f"[{len(passages) + 1}]"
-    for reply in ("1 [a]", "[0]", f"[1] {beyond}", f"{beyond} [1]", "[1] [21]"):
+    for reply in ("1 [a]", "[0]", f"[1] {beyond}", f"{beyond} [1]", "[1] [21]", "[1] [2024]"):
         assert_same(student.answer_from(Script(reply), passages, question), None)
     model = Script(f"{word(rand)} [1]")
     assert_same(student.answer_from(model, [], question), None)
@@ -298,11 +307,12 @@ def test_input_and_output_prices(student, solution, rand):
 @pytest.mark.grades("call_cost", points=0.5)
 def test_cached_tokens_cost_less(student, solution, rand):
     """Cached tokens are charged at their own price only."""
-    for cached in (rand.randrange(100, 900), 1000):
+    free = [{}, {"cached": 0.0}, {"input": 0.0, "output": 0.0}]
+    for cached, changes in zip((1000, *rand.sample(range(100, 900), 2)), free, strict=True):
         details = {"cached_tokens": cached}
         args = (
             usage(1000, rand.randrange(1, 99), prompt_tokens_details=details),
-            random_prices(rand),
+            random_prices(rand) | changes,
         )
         assert_same(student.call_cost(*args), solution.call_cost(*args), atol=0, rtol=1e-9)
 

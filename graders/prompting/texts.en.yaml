@@ -277,7 +277,7 @@ mistakes:
       - Put the bad reply between them, as the assistant's.
   earlier-failures-lost:
     what: A retry shows only the latest bad reply.
-    why: The model may mend one fault and bring back an earlier one that it no longer sees.
+    why: The model may fix one fault and bring back an earlier one that it no longer sees.
     hints:
       - Print what the model gets on the third call.
       - Which list do you extend?

@@ -149,7 +149,25 @@ def test_mistakes_are_named_and_charged_once(verdict, function, edits, slugs):
         ("ask_json", ("attempts=3", "attempts=2")),
         ("answer_from", ("return text if", "return text.strip() if")),
         ("call_cost", ("/ 1000000", "// 100 / 10000")),
+        ("fit_examples", ("for pair in examples", "for pair in examples[:16]")),
+        ("final_answer", (r'.split("\n")[0]', ".splitlines()[0]")),
+        ("answer_from", (r"(\d+)", r"(\d{1,3})")),
+        ("call_cost", ('hit * prices["cached"]', 'hit * (prices["cached"] or prices["input"])')),
     ],
 )
 def test_unlisted_mistakes_lose_points_and_get_no_name(verdict, function, edit):
     assert verdict(edit) == ([function], set())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"content": text', '"content": text.strip()', "Call 2 sent the model the wrong messages"),
+        ("[{i + 1}]", "({i + 1})", "Call 1 sent the model the wrong messages"),
+        ("return text if found else None", "return text", "None"),
+    ],
+)
+def test_what_the_model_was_sent_is_not_called_the_result(grade, old, new, words):
+    result = grade("prompting", SUBMISSION.replace(old, new))
+    [shown] = [repr(function) for function in result.functions if function.state == "failed"]
+    assert words in shown and "prompts" not in shown
