@@ -62,7 +62,11 @@ def both_ways(lab: Any) -> Iterator[Block]:
             " merges are replayed from last to first?",
             "用检查点的十条规则，`newest` 是一个 token。把这些规则从后往前重放，它会变成几个？",
         ),
-        [Text("still 1", "还是 1 个"), Text("2", "2 个"), Text("5", "5 个")],
+        [
+            Text("still one token", "还是一个 token"),
+            Text("two tokens", "两个 token"),
+            Text("five tokens", "五个 token"),
+        ],
         answer=2,
     )
     merges = learn(lab, corpus_of(low=5, lower=2, newest=6, widest=3), 10)
@@ -81,9 +85,10 @@ def both_ways(lab: Any) -> Iterator[Block]:
     yield Paragraph(
         Text(
             "Backwards, `new + est</w>` has its turn before either half exists, so only merges of"
-            " two single symbols ever apply. Nothing crashes, and `widely` even comes out right.",
+            " two single characters ever apply. Nothing crashes, and `widely` even comes out"
+            " right.",
             "倒序时，轮到 `new + est</w>` 时它的两半都还不存在，"
-            "所以只有合并两个初始符号的规则能生效。程序不会报错，`widely` 的结果甚至还是对的。",
+            "所以只有合并两个单字符的规则能生效。程序不会报错，`widely` 的结果甚至还是对的。",
         )
     )
 
@@ -123,8 +128,12 @@ def price_of_a_language(lab: Any) -> Iterator[Block]:
     yield Paragraph(
         Text(
             "A Chinese character is three bytes, and stays three tokens until merges join them."
+            " Trained on English, the 17 characters take 51 tokens. The two phrases and the two"
+            " punctuation marks each count as a word and add a `</w>`, which makes 55."
             " The price of a language is set by its share of the tokenizer's training text.",
             "一个汉字占三个字节，没有规则把它们合并，就是三个 token。"
+            "只用英文训练时，17 个字符就是 51 个 token；两个短句和两个标点各算一个词，"
+            "各带一个 `</w>`，一共 55 个。"
             "一种语言贵不贵，取决于它在分词器的训练文本中占多大分量。",
         )
     )

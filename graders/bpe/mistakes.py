@@ -3,7 +3,7 @@ which go wrong alike in `merge_pair` and in an `encode` that does not call it.""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import bpe as solution
@@ -110,6 +110,16 @@ def commonest_first(corpus: list[str]) -> Words:
     return dict(Counter(map(marked, corpus)).most_common())
 
 
+@mistake("only-first-word", of="init_vocab")
+def first_word_split(corpus: list[str]) -> Words:
+    return solution.init_vocab(corpus[:1])
+
+
+@mistake("only-last-word", of="init_vocab")
+def last_word_split(corpus: list[str]) -> Words:
+    return solution.init_vocab(corpus[-1:])
+
+
 # count_pairs
 
 
@@ -169,6 +179,26 @@ def glued_pairs(word: Word) -> Iterable[str]:
 @mistake("pair-order-lost", of="count_pairs")
 def sorted_pairs(vocab: Words) -> Counts:
     return dict(sorted(solution.count_pairs(vocab).items()))
+
+
+@mistake("only-first-word", of="count_pairs")
+def first_word_counted(vocab: Words) -> Counts:
+    return solution.count_pairs(dict(list(vocab.items())[:1]))
+
+
+@mistake("only-last-word", of="count_pairs")
+def last_word_counted(vocab: Words) -> Counts:
+    return solution.count_pairs(dict(list(vocab.items())[-1:]))
+
+
+@mistake("only-first-pair", of="count_pairs")
+def returns_at_the_first_pair(vocab: Words) -> Counts:
+    return solution.count_pairs({word[:2]: count for word, count in list(vocab.items())[:1]})
+
+
+@mistake("only-last-pair", of="count_pairs")
+def counted_after_the_inner_loop(vocab: Words) -> Counts:
+    return tally_pairs(vocab, places=lambda word: pairwise(word[-2:]))
 
 
 # merge_pair
@@ -285,6 +315,28 @@ def in_place(vocab: Words, pair: Merge) -> Words:
 def changed_words_last(vocab: Words, pair: Merge) -> Words:
     ordered = sorted(vocab.items(), key=lambda item: pair in pairwise(item[0]))
     return each_word(dict(ordered), pair, join_all)
+
+
+@mistake("only-first-word", of="merge_pair")
+def first_word_kept(vocab: Words, pair: Merge) -> Words:
+    return solution.merge_pair(dict(list(vocab.items())[:1]), pair)
+
+
+@mistake("only-last-word", of="merge_pair")
+def last_word_kept(vocab: Words, pair: Merge) -> Words:
+    return solution.merge_pair(dict(list(vocab.items())[-1:]), pair)
+
+
+@mistake("unfinished-words-stored", of="merge_pair")
+def stored_at_every_symbol(vocab: Words, pair: Merge) -> Words:
+    words = solution.merge_pair(vocab, pair).items()
+    return {word[: at + 1]: count for word, count in words for at in range(len(word))}
+
+
+@mistake("words-run-together", of="merge_pair")
+def symbols_never_cleared(vocab: Words, pair: Merge) -> Words:
+    words = solution.merge_pair(vocab, pair)
+    return dict(zip(accumulate(words), words.values(), strict=True))
 
 
 # train_bpe
@@ -432,6 +484,11 @@ def trained_on_first_occurrences(vocab: Words, pair: Merge) -> Words:
 def checks_after_merging(corpus: list[str], num_merges: int = 10, verbose: bool = True) -> Any:
     useful, _ = solution.train_bpe(corpus, num_merges, False)
     return learn(corpus, min(len(useful) + 1, num_merges), stop=only_when_empty)
+
+
+@mistake("one-step-only", of="train_bpe")
+def returns_after_one(corpus: list[str], num_merges: int = 10, verbose: bool = True) -> Any:
+    return solution.train_bpe(corpus, min(num_merges, 1), verbose)
 
 
 @mistake("pairs-as-strings", of="train_bpe")

@@ -95,7 +95,7 @@ def encode_probes() -> Cases:
 
 @examples("init_vocab", keeps_arguments=True)
 def init_vocab_examples() -> Cases:
-    for text in ("a", "hi", "a b", "a a", "to be to", "a A", "no, no.", "苹果"):
+    for text in ("a", "hi", "a b", "a a", "to be to", "a A", "no, no.", "苹果", "a\u200db"):
         yield (text.split(),)
 
 
@@ -108,6 +108,8 @@ def count_pairs_examples() -> Cases:
     yield (vocab_of({"a a a _": 1}),)
     yield (vocab_of({"h a h a _": 2}),)
     yield (vocab_of({"lo w _": 2, "go_": 3}),)
+    yield (vocab_of({"g o _": 66_000}),)
+    yield (vocab_of({"h a " * 65 + "_": 1}),)
 
 
 @examples("merge_pair", keeps_arguments=True)
@@ -126,6 +128,8 @@ def merge_pair_examples() -> Cases:
         ({"a bc _": 1}, "a b"),
         ({"a bc _": 1}, "ab c"),
         ({"a b _": 1}, "a ."),
+        ({"a b _": 66_000}, "a b"),
+        ({"c " * 130 + "a b _": 1}, "a b"),
     ]:
         yield vocab_of(words), symbols(pair)
 
@@ -162,5 +166,6 @@ def encode_examples() -> Cases:
         ("abc", "a b, b c"),
         ("abcd", "a b, c d, ab c"),
         ("lowest", "e s, es t, est _, l o, lo w"),
+        ("hahahaha", "h a, ha ha, haha haha, hahahaha _"),
     ]:
         yield word, merges_of(merges)

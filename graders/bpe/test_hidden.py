@@ -5,12 +5,19 @@ The secret then swaps the letters for others in the same alphabetical order, and
 
 import string
 from collections import Counter
+from itertools import accumulate
 
 import pytest
 
-from llmlabs.testing import assert_same, call_unchanged
+from llmlabs.testing import assert_same, call_unchanged, evaluate
 
-from .notation import corpus_of, merges_of, spelling, symbols, vocab_of
+from . import objects
+from .notation import END, corpus_of, merges_of, spelling, symbols, vocab_of
+
+#: Long, yet well within reach of code that recurses once for each symbol or merge.
+LONG = 130
+#: Large, yet small enough for code that counts a word's occurrences one by one.
+FREQUENT = 66_000
 
 
 class Disguise:
@@ -27,6 +34,17 @@ class Disguise:
         words = self(text).split(",")
         low, middle, high, *rest = sorted(self._rand.sample(range(2, 40), len(words) + 2))
         return vocab_of(dict(zip(words, [middle, high, low, *rest], strict=False)))
+
+    def large_vocab(self):
+        """Many words, and then a frequent one and a long one. `a b` is at every word's end."""
+        words = {f"{letter} a b _": 2 for letter in self.long_word()}
+        words["c a b _"] = FREQUENT + self._rand.randrange(1000)
+        words[" ".join([*self._rand.choices("abc", k=LONG), "d a b _"])] = 3
+        return vocab_of({self(word): frequency for word, frequency in words.items()})
+
+    def long_word(self):
+        """No character comes twice, so it takes one merge for each."""
+        return "".join(map(chr, self._rand.sample(range(0x6000, 0x7000), LONG)))
 
     def corpus(self, **frequencies):
         """Every word once, which fixes their order, and then the repeats, shuffled."""
@@ -49,7 +67,8 @@ def random_corpus(rand, secret, words):
 @pytest.mark.grades("init_vocab", points=0.5)
 def test_any_word_becomes_symbols(student, solution, secret):
     """Any word keeps its characters, and gets one end marker."""
-    for text in ("a ba aab hgfedcbaabcdefgh", "Ab ab AB c. d-e 3f 苹果 w 🙂"):
+    unusual = "Ab ab AB c. 'd-e', _ 3f 苹果 w 🙂 \u200dg\u0301\a"
+    for text in (f"a ba aab hgfedcbaabcdefgh {secret.long_word()}", unusual):
         corpus = secret(text).split()
         assert_same(call_unchanged(student.init_vocab, corpus), solution.init_vocab(corpus))
 
@@ -57,8 +76,8 @@ def test_any_word_becomes_symbols(student, solution, secret):
 @pytest.mark.grades("init_vocab", points=0.5)
 def test_scattered_repeats_are_counted(student, secret, rand):
     """Repeats of a word are counted, wherever they stand."""
-    for _ in range(2):
-        corpus = secret.corpus(ab=rand.randint(3, 12), ba=2, abc=1, a=rand.randint(3, 6))
+    for many in (rand.randint(3, 12), rand.randint(1030, 1100)):
+        corpus = secret.corpus(ab=many, ba=2, abc=1, a=rand.randint(3, 6))
         vocab = student.init_vocab(list(corpus))
         assert_same({spelling(key): count for key, count in vocab.items()}, Counter(corpus))
 
@@ -82,8 +101,7 @@ def test_all_neighbours_are_pairs(student, solution, secret):
 @pytest.mark.grades("count_pairs", points=0.75)
 def test_pairs_are_weighted(student, solution, secret):
     """A pair's count is the sum of the frequencies of the words that have it."""
-    for text in ("a b _, a b c _, d a b _", "a a a b _, c a a _, de f a a _, g_"):
-        vocab = secret.vocab(text)
+    for vocab in (secret.vocab("a a a b _, c a a _, de f a a _, g_"), secret.large_vocab()):
         assert_same(student.count_pairs(vocab), solution.count_pairs(vocab))
 
 
@@ -112,10 +130,11 @@ def test_pair_is_joined_anywhere(check_merge):
 
 
 @pytest.mark.grades("merge_pair", points=0.5)
-def test_every_occurrence_is_joined(check_merge):
+def test_every_occurrence_is_joined(check_merge, student, solution, secret):
     """A word may hold the pair many times, even back to back."""
-    check_merge("a b c a b _, a b a b a b _", "a b")
-    check_merge("c de c de f c de g c de _", "c de")
+    check_merge("c de c de f c de g c de _, c de c de c de _", "c de")
+    args = secret.large_vocab(), symbols(secret("a b"))
+    assert_same(student.merge_pair(*args), solution.merge_pair(*args))
 
 
 @pytest.mark.grades("merge_pair", points=0.25)
@@ -150,6 +169,8 @@ def test_old_vocab_is_untouched(student, solution, secret):
     for pair in ("a b", "g h"):
         args = secret.vocab("c a b _, d _"), symbols(secret(pair))
         assert_same(call_unchanged(student.merge_pair, *args), solution.merge_pair(*args))
+    # The result is a new vocab even for the last pair, which no word has.
+    assert not evaluate(student, objects.merge_gives_same_dict(*args))
 
 
 @pytest.fixture
@@ -167,7 +188,8 @@ def test_counts_follow_each_merge(check_merges, secret, rand):
     # There is no tie in these steps, and only the frequencies put `c d` ahead of `h a`.
     many = rand.randint(7, 9)
     check_merges(secret.corpus(ha=1, hb=1, hag=1, hae=1, cde=many, cdf=2, cdeg=3), 3)
-    check_merges(secret.corpus(fg=3, abab=many, cab=1), 1)
+    # `a b` leads by coming twice in its word, and `c d` is just ahead of `f g`.
+    check_merges(secret.corpus(fg=260, fgh=5, abab=130 + many, cde=265, cdf=5), 2)
 
 
 @pytest.mark.grades("train_bpe", points=0.5)
@@ -201,7 +223,8 @@ def test_number_of_merges(student, secret, rand):
     """There are `num_merges` merges, 10 by default, with or without printing."""
     corpus = secret.corpus(abcdefgh=3, hgfedcba=4, acegbdfh=5)
     assert_same(len(student.train_bpe(list(corpus))[0]), 10)
-    for steps, verbose in [(0, False), (rand.randint(11, 20), True)]:
+    corpus = [secret.long_word()] * 2
+    for steps, verbose in [(0, True), (LONG - rand.randint(2, 20), False)]:
         assert_same(len(student.train_bpe(list(corpus), steps, verbose)[0]), steps)
 
 
@@ -255,7 +278,7 @@ def test_each_merge_applies_throughout(check_tokens):
 def test_end_marker_is_a_symbol(check_tokens):
     """The end marker is one symbol, which stays and can be merged."""
     check_tokens("aba", "a _, b a")
-    check_tokens("Hé天c", "a b")
+    check_tokens(".Hé\u200d天c,", "a b")
     check_tokens("h", "")
 
 
@@ -263,7 +286,10 @@ def test_end_marker_is_a_symbol(check_tokens):
 def test_any_word_is_encoded(student, solution, secret, rand):
     """Any word is encoded with merges from real training, which stay as they were."""
     merges, _ = solution.train_bpe(random_corpus(rand, secret, 12), 16, False)
-    cases = [(secret("".join(rand.choices("abc", k=size))), merges) for size in (6, 14, 40)]
+    cases = [(secret("".join(rand.choices("abc", k=size))), merges) for size in (9, LONG)]
+    # Training on one long word alone makes it grow from the left, into a single token.
+    word = secret.long_word()
+    cases.append((word, list(zip(accumulate(word), [*word[1:], END], strict=True))))
     # Here a later pair is spelt across the border of a symbol, on one side and then the other.
     cases.append((secret("abcgbde"), merges_of(secret("a b, d e, b c, b d"))))
     for args in cases:

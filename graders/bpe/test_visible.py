@@ -1,8 +1,15 @@
 import pytest
 
-from llmlabs.testing import assert_same, call_unchanged
+from llmlabs import Text
+from llmlabs.testing import Mismatch, assert_same, call_unchanged, evaluate
 
+from . import objects
 from .notation import corpus_of, merges_of, spelling, symbols, vocab_of
+
+SAME_DICT = Text(
+    "When no word has the pair, you return the vocab that you were given, not a new one.",
+    "没有词含有这一对时，你返回的是传入的那个词表，而不是新词表。",
+)
 
 
 @pytest.mark.grades("init_vocab", points=0.5)
@@ -87,6 +94,8 @@ def test_merge_makes_a_new_vocab(student):
     ]:
         merged = call_unchanged(student.merge_pair, vocab_of(before), symbols("o _"))
         assert_same(merged, vocab_of(after), ordered=True)
+    if evaluate(student, objects.merge_gives_same_dict(vocab_of({"u p _": 1}), symbols("o _"))):
+        raise Mismatch(SAME_DICT)
 
 
 def check_merges(student, corpus, steps, merges):

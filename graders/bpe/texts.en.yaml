@@ -210,12 +210,12 @@ mistakes:
       - How many numbers does your `range` hold, or when does your `while` end?
       - The loop should run `num_merges` times unless it stops early.
   stale-counts:
-    what: Pairs are counted once, before the loop.
+    what: Every step chooses from the counts of the unmerged words.
     why: Each merge makes new pairs, such as `es t`, and destroys old ones. With old counts, no token grows past two symbols.
     hints:
       - Print the counts at each step. Do they ever hold a merged symbol?
       - Which vocab do your counts describe at the second step?
-      - Count inside the loop, from the vocab that the last merge returned.
+      - Both count and merge inside the loop, and count from the vocab that the last merge returned.
   no-early-stop:
     what: Training goes on when no pair occurs twice.
     why: A merge for a pair seen once only memorises one word, and takes a place in the vocabulary.
@@ -300,3 +300,52 @@ mistakes:
       - Encode "abc" with the merges `b c` and `a b`. Which gets the `b`?
       - Asking whether a pair is in the list ignores where in the list it is.
       - Swap your loops, with merges on the outside and places in the word on the inside.
+  only-first-word:
+    what: Only the first word reaches your result.
+    why: A `return` ends the whole function at once, so inside the loop it leaves the other words unread.
+    hints:
+      - Try two different words. What becomes of the second?
+      - Look at how far your `return` is indented.
+      - Line the `return` up with the loop over the words, so that it runs when they are all done.
+  only-last-word:
+    what: Only the last word reaches your result.
+    why: A line below a loop runs once, with whatever the last round left behind. A dict that is made anew for each word also keeps only the last.
+    hints:
+      - Try two different words. What becomes of the first?
+      - Which lines are indented under the loop over the words, and which are not?
+      - Make the empty dict before that loop, and store into it inside the loop.
+  only-first-pair:
+    what: Only the first pair of the first word is counted.
+    why: A `return` ends the whole function, with both of its loops, so training has just one pair to choose from.
+    hints:
+      - Count the pairs of `g o </w>`. There should be two.
+      - Look at how far your `return` is indented.
+      - Line the `return` up with the outer loop.
+  only-last-pair:
+    what: Only the last pair of each word is counted.
+    why: A line below the inner loop runs once for each word, and sees only the pair at which that loop ended.
+    hints:
+      - Count the pairs of `g o </w>`. There should be two.
+      - Under which loop is the line that adds to the total?
+      - Indent it under the loop over the places in the word.
+  unfinished-words-stored:
+    what: Each word is stored again after every symbol, while it is still unfinished.
+    why: The vocab fills with beginnings of words, whose pairs are then counted many times over.
+    hints:
+      - Compare the number of words before and after.
+      - Under which loop is the line that stores a word?
+      - Store the word once, after the loop over its symbols and inside the loop over the words.
+  words-run-together:
+    what: Each word begins with the symbols of all the words before it.
+    why: Words must stay apart, or pairs span two words and the early words are counted again and again.
+    hints:
+      - Merge a vocab of two words, and look at the second key.
+      - When is your list of symbols emptied?
+      - Begin a new list for each word, inside the loop over the words.
+  one-step-only:
+    what: Training ends after one merge, however large `num_merges` is.
+    why: Long tokens are built by many merges, each on top of the last.
+    hints:
+      - Ask for three merges, and print something in each round.
+      - Is a `return` or a `break` reached in the first round, or is the work below the loop?
+      - Count, choose and merge inside the loop, and return after it.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from llmlabs import Options, Text
-from llmlabs.pictures import Block, Heading, Label, Lines, Paragraph, Question, Table
+from llmlabs.pictures import Bars, Block, Heading, Label, Paragraph, Question, Table
 
 CORPUS = (
     "今天天气很好 今天天气不错 今天心情很好 明天天气很好 明天天气不错 明天心情不错 "
@@ -37,20 +37,20 @@ def sparsity(tables: dict[int, Any]) -> Iterator[Block]:
         answer=2,
     )
     rows: list[list[Label]] = []
-    shares = []
+    percentages: list[float] = []
     for n, table in tables.items():
         forced = sum(len(followers) == 1 for followers in table.values())
-        shares.append(forced / max(len(table), 1))
-        rows.append([str(n), str(len(table)), str(forced), f"{shares[-1]:.0%}"])
-    share = Text("share", "占比")
+        percentages.append(round(100 * forced / max(len(table), 1)))
+        rows.append([str(n), str(len(table)), str(forced)])
     header: list[Label] = [
         "n",
         Text("prefixes", "前缀数"),
         Text("with one follower", "只有一个后继的"),
     ]
-    yield Table(Text("The table as n grows", "n 增大时表的变化"), [*header, share], rows)
+    yield Table(Text("The table as n grows", "n 增大时表的变化"), header, rows)
     title = Text("Prefixes that leave no choice", "别无选择的前缀")
-    yield Lines(title, "n", [*map(float, tables)], [(share, shares)])
+    share = Text("% of all prefixes", "占全部前缀的百分比")
+    yield Bars(title, [f"n={n}" for n in tables], [(share, percentages)])
     yield Paragraph(
         Text(
             "This is sparsity. Each step in n multiplies the possible prefixes by the number of"

@@ -63,6 +63,16 @@ def still_a_string(text: str) -> str:
     return "".join(solution.tokenize(text))
 
 
+@mistake("returns-in-loop", of="tokenize")
+def first_character(text: str) -> list[str]:
+    return solution.tokenize(text)[:1]
+
+
+@mistake("only-last-round", of="tokenize")
+def last_character(text: str) -> list[str]:
+    return solution.tokenize(text[-1:])
+
+
 # train
 
 
@@ -147,6 +157,28 @@ def always_one(counts: Counts, token: str) -> None:
 @mistake("followers-overwritten", of="train")
 def latest_follower(tokens: list[str], n: int = 2) -> Model:
     return {before: Counter([after]) for before, after in every_window(tokens, n)}
+
+
+@mistake("returns-in-loop", of="train")
+def first_window(tokens: list[str], n: int = 2) -> Model:
+    return solution.train(tokens[:n], n)
+
+
+@mistake("only-last-round", of="train")
+def last_window(tokens: list[str], n: int = 2) -> Model:
+    return solution.train(tokens[-n:], n)
+
+
+@mistake("only-last-round", of="train")
+def rows_made_but_left_empty(tokens: list[str], n: int = 2) -> Model:
+    return {before: Counter() for before, _ in every_window(tokens, n)} | last_window(tokens, n)
+
+
+@mistake("counted-only-when-new", of="train")
+def earliest_follower(tokens: list[str], n: int = 2) -> Model:
+    return {
+        before: Counter(list(counts)[:1]) for before, counts in solution.train(tokens, n).items()
+    }
 
 
 @mistake("table-order-lost", of="train")
@@ -259,6 +291,11 @@ def last_of_the_best(counts: Counts) -> str:
 @mistake("greedy-ignores-counts", of="next_token")
 def largest_token(table: Model, prefix: Key, temperature: float = 1, rng: Any = random) -> Any:
     return choose(table, prefix, temperature, rng, best=max)
+
+
+@mistake("greedy-takes-first", of="next_token")
+def earliest_token(table: Model, prefix: Key, temperature: float = 1, rng: Any = random) -> Any:
+    return choose(table, prefix, temperature, rng, best=lambda counts: next(iter(counts)))
 
 
 @mistake("temperature-inverted", of="next_token", step="weigh")
@@ -410,6 +447,19 @@ def one_too_few(max_len: int, start: str) -> int:
     return max_len - 1
 
 
+@mistake("one-character-only", of="generate")
+def returns_after_one(table: Model, start: str, n: int = 2, max_len: int = 20, *rest: Any) -> Any:
+    return write(table, start, n, min(max_len, 1), *rest)
+
+
+@mistake("one-character-only", of="generate")
+def appends_after_the_loop(table: Model, start: str, *rest: Any) -> Any:
+    def last_draw(text: str, start: str) -> str:
+        return start + text[len(start) :][-1:]
+
+    return write(table, start, *rest, context=end_of_the_start, finish=last_draw)
+
+
 @mistake("context-not-sliding", of="generate", step="context")
 def end_of_the_start(text: str, start: str, n: int) -> Any:
     return last_characters(start, start, n)
@@ -443,6 +493,11 @@ def as_long_as_the_start(text: str, start: str, n: int) -> Any:
 @mistake("prefix-too-long", of="generate", step="context")
 def last_n(text: str, start: str, n: int) -> Any:
     return tuple(text[-n:])
+
+
+@mistake("prefix-two-too-long", of="generate", step="context")
+def minus_without_brackets(text: str, start: str, n: int) -> Any:
+    return tuple(text[-n - 1 :])
 
 
 @mistake("n-ignored", of="generate", step="context")

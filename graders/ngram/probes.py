@@ -76,7 +76,7 @@ def choices_made(next_token: Function, table: Table, prefix: Any, temperature: f
 def next_token_probes() -> Cases:
     yield table_of(ab="c"), ("z", "b"), 1.0
     yield table_of(ab={"e": 4, "m": 5, "z": 5, "a": 5, "t": 5}), ("a", "b"), 0.0
-    yield table_of(ab={"e": 4, "m": 5, "z": 4}), ("a", "b"), -1.0
+    yield table_of(ab={"e": 4, "m": 5, "z": 3}), ("a", "b"), -1.0
     yield table_of(ab={"m": 1, "z": 3, "a": 1}), ("a", "b"), 0.5
     yield table_of(ab={"m": 12, "z": 1, "a": 2}), ("a", "b"), 4.0
 
@@ -91,6 +91,7 @@ def text_written(generate: Function, table: Table, start: str, n: int, *rest: An
         return text
     # Nothing was found, so see whether keys of another kind would have been.
     keys: list[Any] = [start[1 - n :], tuple(start[-n:]), tuple(start[-1:]), tuple(start)]
+    keys.append(tuple(start[-n - 1 :]))
     decoys = {key: Counter(str(number)) for number, key in reversed(list(enumerate(keys)))}
     return text, on_either_kind(generate, decoys, start, n, *rest)
 
@@ -107,7 +108,8 @@ def texts_by_seed(generate: Function, table: Table, start: str, *rest: Any) -> A
 @probes("generate", observe=text_written)
 def generate_probes() -> Cases:
     yield chain("abacdab", 3), "xyzab", 3, 8
-    yield chain("abca", 2), "a", 2, 5
+    # Only a prefix that has grown finds the `!`, which tells it from a loop that ends too soon.
+    yield chain("abca", 2) | table_of(ab="!"), "a", 2, 5
     yield chain("abcd", 3), "ab", 3, 9
     yield DIE, "a", 2, 12, 1.0
     yield DIE, "a", 2, 12, 0.0
@@ -120,7 +122,8 @@ def generate_probes() -> Cases:
 def tokenize_examples() -> Cases:
     for text in ("a", "ab", "a b", "a\nb", "a\tb", "a\r\nb", "天\u3000气", "aa", "A1,", "好。"):
         yield (text,)
-    yield from (("a\u00a0b",), ("a\u2003b",), ("a\v\fb",), (" ",))
+    for text in ("a\u00a0b", "a\u2003b", "a\v\fb", " ", "a\x1c\x1f\x85b", "a\0\u200b\u200db"):
+        yield (text,)
 
 
 @examples("train", keeps_arguments=True)
@@ -129,6 +132,7 @@ def train_examples() -> Cases:
         yield list(text), n
     yield list("abcde"), 4
     yield list("ab"), 3
+    yield list("abcdefghijklm"), 12
     yield ["to", "be", "or"], 3
     yield (list("abc"),)
 
@@ -151,6 +155,7 @@ def next_token_examples() -> Cases:
         ("bccc", "a", 1.0),
         ("bccc", "a", 0.5),
         ("b" + "c" * 16, "a", 4.0),
+        ({"b": 2000, "c": 6000}, "a", 0.5),
     ]:
         yield table_of(a=followers), tuple(prefix), temperature, Random(1)
     yield table_of(ab="c"), ("z", "b"), 1.0, Random(1)
@@ -171,3 +176,6 @@ def generate_examples() -> Cases:
     yield coin("a", "b", (4, 5)), "a", 2, 10, 0.0
     yield table_of(a="mza"), "a", 2, 1, 0.0
     yield chain("aba", 2), "a"
+    yield chain("ab", 2), " a", 2, 1
+    yield chain("ab", 2), "a ", 2, 1
+    yield chain("aba", 2), "a", 2, 260

@@ -15,7 +15,10 @@ from .tables import added, chain, coin, forgiving, on_either_kind, table_of
 
 CHARACTERS = "今明天气心情很好不错我们去公园爬山春夏秋冬风花雪月BKQXbkqx479"
 SPACES = " \t\n\r\u3000"
-RARER_SPACES = "\v\f\u00a0\u2003\u2028"
+RARER_SPACES = [c for c in map(chr, range(0x3000)) if c.isspace() and c not in SPACES]
+#: Controls, joiners, an accent and the like: as hard to see as white space, but not white space.
+UNSEEN = "\0\a\x1b\x7f\u00ad\u0301\u200b\u200d\u2060\ue000\ufe0f\ufeff\ufffd"
+MORE_FOLLOWERS = "".join(map(chr, range(0x3041, 0x3081)))
 
 
 @pytest.fixture
@@ -38,7 +41,7 @@ def spaced(rand, text, spaces):
 @pytest.mark.grades("tokenize", points=0.5)
 def test_any_character_is_kept(student, secret):
     """Letters of either case, digits, punctuation and emoji are all kept, in order."""
-    for text in map(secret, ("haabHZzé_-.,!?'\\n", "dcc，。！１２🙂20ab")):
+    for text in map(secret, ("haabHZzé_-.,!?'\\n", f"{UNSEEN}dcc，。！１２🙂20ab" * 45)):
         assert_same(student.tokenize(text), list(text))
 
 
@@ -61,8 +64,8 @@ def test_rarer_spaces_are_dropped(student, secret, rand):
 @pytest.mark.grades("train", points=1)
 def test_counts_for_any_n(student, solution, secret, rand):
     """Followers are counted for any n, also where runs overlap."""
-    for n in (2, 3, rand.randint(4, 6)):
-        tokens = list(secret("a" * 9 + "".join(rand.choices("abc", k=30)) + "a" * 6 + "gh"))
+    for n, run in [(2, 1100), (rand.randint(3, 5), 9), (rand.randint(17, 20), 24)]:
+        tokens = list(secret("a" * run + "".join(rand.choices("abc", k=30)) + "a" * 6 + "gh"))
         found = {tuple(key): counts for key, counts in student.train(list(tokens), n).items()}
         # The last window, which alone holds g before its end, has a test of its own.
         *expected, _ = solution.train(tokens, n).items()
@@ -92,7 +95,9 @@ def test_table_is_in_first_seen_order(student, solution, secret):
     def order(table):
         return [[*prefix, *followers] for prefix, followers in table.items()]
 
-    for text, n in [("dedhdhdhdadadbdfcdeded", 2), ("cbecbhcbhcbhcbacbacbh", 3)]:
+    stem = "cbgdcfbdgfb"
+    long_prefixes = "".join(stem + follower for follower in "ehha"), len(stem) + 1
+    for text, n in [("dedhdhdhdadadbdfcdeded", 2), long_prefixes]:
         tokens = list(secret(text))
         assert_same(order(student.train(tokens, n)), order(solution.train(tokens, n)))
 
@@ -100,8 +105,11 @@ def test_table_is_in_first_seen_order(student, solution, secret):
 @pytest.mark.grades("next_token", points=0.5)
 def test_only_the_whole_prefix_matches(student, secret, seed):
     """An unknown prefix gives None at any temperature, even if a part of it is known."""
-    table = table_of(**{secret("ab"): secret("c"), secret("cb"): secret("d")})
-    for prefix, temperature, token in [("cb", 1, "d"), ("ba", 1, None), ("db", 0, None)]:
+    long = "e" * 16 + "ab"
+    followers = {"ab": "c", "cb": "d", "f" + long: "g", "g" + long: "h"}
+    for prefix, temperature, token in [("g" + long, 1, "h"), ("ba", 1, None), ("db", 0, None)]:
+        alike = (key for key in followers if len(key) == len(prefix))
+        table = table_of(**{secret(key): secret(followers[key]) for key in alike})
         chosen = student.next_token(table, tuple(secret(prefix)), temperature, Random(seed))
         assert_same(chosen, token and secret(token))
 
@@ -133,7 +141,7 @@ def check_greedy(student, secret, seed):
 def test_zero_temperature_is_greedy(check_greedy):
     """Temperature 0 always gives the most frequent follower."""
     check_greedy("aadddhh", 0, "d")
-    check_greedy("f" * 400 + "c" * 401, 0.0, "c")
+    check_greedy("f" * 1400 + "c" * 1401, 0.0, "c")
 
 
 @pytest.mark.grades("next_token", points=0.25)
@@ -161,7 +169,7 @@ def assert_sampled(draw, student, solution, weights, few, many):
 @pytest.fixture
 def check_draws(student, solution, secret, seed):
     def check(counts, *temperature):
-        followers = dict(zip(secret("dhafbgce"), counts, strict=False))
+        followers = dict(zip(secret("dhafbgce") + MORE_FOLLOWERS, counts, strict=False))
         args = table_of(x=followers, y=secret("b")), ("x",), *temperature
 
         def draw(module, times):
@@ -177,7 +185,7 @@ def check_draws(student, solution, secret, seed):
 @pytest.mark.grades("next_token", points=0.75)
 def test_draws_follow_the_counts(check_draws, rand):
     """At temperature 1, the default, draws follow the counts."""
-    check_draws([1, rand.randint(5, 7), 1], 1.0)
+    check_draws([*[1] * 54, rand.randint(25, 35), 1], 1.0)
     check_draws([rand.randint(8, 10), 1, 2, 1, 1, 1, 2, 1])
 
 
@@ -185,14 +193,14 @@ def test_draws_follow_the_counts(check_draws, rand):
 def test_low_temperature_sharpens(check_draws, rand):
     """A temperature below 1 favours frequent followers, but still draws."""
     check_draws([1, 2, 1], rand.uniform(0.35, 0.45))
-    check_draws([20, 19, 22], rand.uniform(0.04, 0.06))
+    check_draws([2000, 1900, 2200], rand.uniform(0.04, 0.06))
 
 
 @pytest.mark.grades("next_token", points=0.5)
 def test_high_temperature_flattens(check_draws, rand):
     """A temperature above 1 gives rare followers a better chance."""
     check_draws([1, rand.randint(25, 35), 2, 1], rand.uniform(2.3, 2.7))
-    check_draws([40, 1], rand.uniform(6, 7))
+    check_draws([10**9, 1], rand.uniform(31, 34))
 
 
 @pytest.mark.grades("next_token", points=0.5)
@@ -209,16 +217,17 @@ def test_only_rng_is_used(student, secret, seed):
 @pytest.mark.grades("generate", points=0.5)
 def test_any_start_is_kept(student, secret, seed):
     """All of `start` is kept, and its last n-1 characters are the first prefix."""
-    for n, start, first in [(2, "hgcab", "c"), (3, "abcca", "b")]:
-        text = student.generate(chain(secret("abcab"), n), secret(start), n, 7, 1.0, seed)
-        assert_same(text[:6], secret(start + first))
+    for n, start, first in [(2, " H,\ng" * 60 + "cab", "c"), (3, "abcca", "b"), (2, "ab ", "")]:
+        args = chain(secret("abcab"), n), secret(start), n, 7, 1.0, seed
+        text = on_either_kind(student.generate, *args)
+        assert_same(text[: len(start) + 1], secret(start + first))
 
 
 @pytest.mark.grades("generate", points=0.5)
 def test_context_slides_for_any_n(student, secret, seed):
     """For any n, the prefix is the last n-1 characters so far."""
     # In each loop, a shorter prefix would have two followers.
-    for n, loop in [(2, "abc"), (3, "aba。d"), (5, "abcdabce")]:
+    for n, loop in [(2, "abc"), (3, "aba。d"), (18, "abcd" * 4 + "e" + "abcd" * 4 + "f")]:
         start, rest = secret(loop[: n - 1]), secret(loop * 3)[n - 1 :][:6]
         text = student.generate(chain(secret(loop * 2), n), start, n, 10, 1.0, seed)
         assert_same(added(text, start)[:6], rest)
@@ -227,7 +236,7 @@ def test_context_slides_for_any_n(student, secret, seed):
 @pytest.mark.grades("generate", points=0.5)
 def test_length_is_max_len(student, secret, rand):
     """There are `max_len` new characters, however long `start` is."""
-    for start, max_len in [("a", 0), ("hhgb", 2), ("c", rand.randint(21, 26))]:
+    for start, max_len in [("a", 0), ("hhgb", 2), ("c", rand.randint(260, 280))]:
         text = student.generate(chain(secret("abca"), 2), secret(start), 2, max_len, 1.0, 0)
         assert_same(len(added(text, secret(start))), max_len)
 

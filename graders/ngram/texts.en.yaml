@@ -289,3 +289,45 @@ mistakes:
       - Compare your result with the example in the docstring.
       - The characters are right. What holds them?
       - Join them, with nothing in between.
+  returns-in-loop:
+    what: Only the very beginning of the text reaches your result.
+    why: A `return` ends the whole function at once, so inside a loop it allows just one round.
+    hints:
+      - Print something in each round of your loop. How many rounds are there?
+      - Look at how far your `return` is indented.
+      - Line the `return` up with the `for`, so that it runs when the loop is over.
+  only-last-round:
+    what: Only the very end of the text is recorded.
+    why: A line below a loop runs once, with whatever the last round left behind. A result that is made anew in each round also keeps only the last.
+    hints:
+      - Print your result at the end of each round. Does it grow?
+      - Which lines are indented under the loop, and which are not?
+      - Make the empty result before the loop, and add to it inside the loop.
+  counted-only-when-new:
+    what: A prefix is counted only the first time that you meet it.
+    why: Each prefix then has one follower, seen once, and the rest of the text teaches the model nothing.
+    hints:
+      - Train on `a b a c`, and look at what follows `a`.
+      - Which lines are indented under your test for a new prefix?
+      - Only making the inner dict depends on that test. Count the follower either way.
+  greedy-takes-first:
+    what: At temperature 0 you take the first follower, whatever its count.
+    why: Being first only settles a tie. The most frequent follower may come anywhere.
+    hints:
+      - Try the followers b and c, with the counts 1 and 3.
+      - Do you look at every follower, or does a `return` inside the loop end the search?
+      - Keep the best so far while you go through them all, and return it afterwards.
+  one-character-only:
+    what: You add just one character, however large `max_len` is.
+    why: A text grows by choosing and appending again and again, so both must happen in every round.
+    hints:
+      - Ask for five characters, and print the text in each round.
+      - Is your `return` inside the loop, or is the line that appends outside it?
+      - Append inside the loop, and return the finished text after it.
+  prefix-two-too-long:
+    what: Your prefix is the last n+1 characters, not the last n-1.
+    why: The table has no prefix of that length, so the text stops almost at once. In a slice, `-n-1` is not the negative of `n-1`.
+    hints:
+      - With n=2, start from four characters and print the prefix.
+      - Work out where your slice begins for n=2. It should be at -1.
+      - Put brackets round n-1 before you make it negative.

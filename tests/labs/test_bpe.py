@@ -142,6 +142,15 @@ NAMED = [
     ([RANKED_ONCE], "stale-counts"),
     ([LONGEST], "longest-match"),
     ([STEPS_BACK], "leftmost-first"),
+    (["i += 1\n        new[ => i += 1\n    new["], "only-last-word"),
+    ([",)\n        vocab[ => ,)\n    vocab["], "only-last-word"),
+    (["return new =>     return new"], "only-first-word"),
+    (["return stats =>     return stats"], "only-first-word"),
+    (["return stats =>         return stats"], "only-first-pair"),
+    (["stats[p] += f => pass\n        stats[p] += f"], "only-last-pair"),
+    (["new[tuple(out)] =>     new[tuple(out)]"], "unfinished-words-stored"),
+    (["new = {} => new, out = {}, []", "out, i = [], 0 => i = 0"], "words-run-together"),
+    (["(vocab, best) => (vocab, best); return merges, vocab"], "one-step-only"),
     ([LAST_TIE, NO_STOP], "tie-break no-early-stop"),
     ([REVERSED, 'list(word) + ["</w>"] => list(word)'], "reversed-merges no-end-marker"),
     ([UNWEIGHTED, BY_REGEX, LAST_TIE], "pairs-ignore-frequency substring-merge tie-break"),
@@ -155,6 +164,14 @@ UNLISTED = [
     ("train_bpe", "max(stats, key => min(stats, key"),
     ("encode", "a, b in merges => a, b in merges[:10]"),
     ("encode", "j = 0 => j = 1"),
+    ("count_pairs", "+= f => += min(f, 1000)"),
+    ("count_pairs", "zip(w, w[1:]) => zip(w, w[1:100])"),
+    ("merge_pair", "== pair: => == pair and i < 100:"),
+    ("merge_pair", "return new => return dict(list(new.items())[:100])"),
+    ("merge_pair", "return new => return vocab if new == vocab else new"),
+    ("train_bpe", "range(num_merges) => range(min(num_merges, 100))"),
+    ("encode", "a, b in merges => a, b in merges[:100]"),
+    ("encode", "j < len(s) - 1 => j < len(s) - 1 and (len(s) > 2 or len(word) < 7)"),
 ]
 
 
@@ -231,7 +248,17 @@ def test_experiment_figures(experiment):
     ]  # fmt: skip
     assert dict(only(Pieces, blocks)[1].rows)["newest"] == ["ne", "w", "es", "t", "</w>"]
     assert [values for _, values in only(Bars, blocks)[0].series] == [[24, 55], [24, 18]]
-    assert [q.choices[q.answer].en for q in only(Question, blocks)] == ["5", "the Chinese"]
+    answers = [question.choices[question.answer].en for question in only(Question, blocks)]
+    assert answers == ["five tokens", "the Chinese"]
+
+
+def test_experiment_accounts_for_every_chinese_token(course, experiment):
+    module, blocks = course.lab("bpe").module("experiment"), experiment()
+    sentence, total = module.SENTENCES[1], only(Bars, blocks)[0].series[0][1][1]
+    assert total == len(sentence.encode()) + len(module.words_of(sentence))
+    for language in ("en", "zh"):
+        figures = [*map(int, re.findall(r"\d+", blocks[-1].text(language)))]
+        assert figures == [len(sentence), len(sentence.encode()), total]
 
 
 @pytest.mark.parametrize(

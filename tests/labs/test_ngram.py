@@ -7,7 +7,7 @@ import pytest
 
 from llmlabs import Options
 from llmlabs.checking.local import load_locally
-from llmlabs.pictures import Table
+from llmlabs.pictures import Bars, Table
 
 PROGRAM = """
 import random
@@ -47,6 +47,7 @@ INVERTED = f"{POWER} => k ** temperature"
 NO_ZERO = "if temperature <= 0: return c.most_common(1)[0][0] => pass"
 RNG_NOT_PASSED = "temperature, rng) => temperature)"
 SEEDS_MODULE = "rng = random.Random(seed) => random.seed(seed)"
+ONLY_IF_NEW = "model[tuple => if tuple(tokens[i:i + n - 1]) not in model: model[tuple"
 RACE = f"{DRAW} => min(zip(c, w), key=lambda cw: rng.expovariate(cw[1]))[0]"
 CATCHES_KEY_ERROR = f"{KNOWN} => try: table[prefix]\n    except KeyError: return None"
 
@@ -77,6 +78,13 @@ NAMED = [
     ([f"{PREFIX} => tuple(start[-(n - 1):])"], "context-not-sliding"),
     (["for _ in range(max_len) => while len(out) < max_len"], "max-len-includes-start"),
     (['"".join(out) => "".join(out[len(start):])'], "drops-start"),
+    ([f"{PREFIX} => tuple(out[-n-1:])"], "prefix-two-too-long"),
+    (["    return model =>         return model"], "returns-in-loop"),
+    (["        model[tuple =>         pass\n    model[tuple"], "only-last-round"),
+    ([ONLY_IF_NEW], "counted-only-when-new"),
+    (["c.most_common(1)[0][0] => list(c)[0]"], "greedy-takes-first"),
+    (['    return "".join(out) =>         return "".join(out)'], "one-character-only"),
+    (["        out.append(t) =>     out.append(t or '')"], "one-character-only"),
     (
         [INVERTED, "temperature <= 0 => temperature == 0"],
         "temperature-inverted negative-temperature",
@@ -96,6 +104,13 @@ UNLISTED = [
     ("generate", "temperature=1.0, seed => temperature=0.8, seed"),
     ("generate", "temperature, rng) => temperature / 2, rng)"),
     ("generate", "out = list(start) => out = list(start[-(n - 1):])"),
+    ("tokenize", '"".join(text.split()) => filter(str.isprintable, "".join(text.split()))'),
+    ("train", "return model => return model if n < 5 else dict(sorted(model.items()))"),
+    ("next_token", f"{POWER} => min(k, 1000) ** (1 / temperature)"),
+    ("next_token", "c.most_common(1)[0][0] => min(c, key=c.get)"),
+    ("generate", "range(max_len) => range(min(max_len, 256))"),
+    ("generate", "out = list(start) => out = list(start.lstrip())"),
+    ("generate", "out = list(start) => out = list(start.rstrip())"),
 ]
 
 
@@ -180,11 +195,13 @@ def test_checkpoint_figures(course):
 def test_experiment_figures(course, ngram):
     experiment = course.lab("ngram").module("experiment")
     assert experiment.CORPUS.split() == ngram.CORPUS.split()
-    blocks = experiment.run(ngram, Options(course.root, ""))
+    blocks = list(experiment.run(ngram, Options(course.root, "")))
     sparsity, recital, unseen = (block.rows for block in blocks if isinstance(block, Table))
     assert [" ".join(row) for row in sparsity] == [
-        "2 17 10 59%", "3 28 20 71%", "4 39 31 79%", "5 49 42 86%", "6 58 54 93%", "7 62 60 97%",
+        "2 17 10", "3 28 20", "4 39 31", "5 49 42", "6 58 54", "7 62 60",
     ]  # fmt: skip
+    [[(_, percentages)]] = (block.series for block in blocks if isinstance(block, Bars))
+    assert percentages == [59, 71, 79, 86, 93, 97]
     copied = [int(row[-1]) for row in recital]
     assert copied == sorted(copied) and copied[-1] > 2 * copied[0]
     assert [row[-1][0] for row in unseen[:-1]] == ["好"] * 4
