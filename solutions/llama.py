@@ -1,6 +1,7 @@
 """LLaMA in numpy: all that it takes to run a real chat model, built on your earlier labs.
 
 Vectors are rows, so a projection is `x @ W`. Batches and training are left out.
+A function may change its arguments only where its docstring does not forbid it.
 """
 
 import random
@@ -73,6 +74,7 @@ def grouped_attention(
     Q is (heads, m, d). K and V are (kv_heads, n, d), and kv_heads divides heads. With 6 and 2,
     query heads 0, 1, 2 use K[0] and V[0], and 3, 4, 5 use K[1] and V[1]. All use the (m, n) `mask`.
     Returns `(output, weights)`, which are (heads, m, d) and (heads, m, n).
+    The arguments are left as they were.
 
     >>> V = np.array([[[1.0]], [[2.0]]])
     >>> grouped_attention(np.ones((4, 1, 1)), np.ones((2, 1, 1)), V)[0].ravel()
@@ -95,6 +97,7 @@ def self_attention(x: Array, layer: Layer, cache: Cache | None = None) -> tuple[
 
     Returns `(output, (K, V))`. The output is (n, width). K and V are the next call's cache, each
     (kv_heads, past + n, d), oldest token first, with the keys already rotated.
+    `x` and `cache` are left as they were.
 
     >>> output, (K, V) = self_attention(np.ones((3, 16)), tiny_layer())
     >>> output.shape, K.shape
@@ -143,6 +146,7 @@ def decoder_block(x: Array, layer: Layer, cache: Cache | None = None) -> tuple[A
     Each reads an `rms_norm` of the running x, and its result is added to that x. The norms use
     layer["eps"] and the gains "attention_norm" and "feed_forward_norm". The feed-forward weights
     are "W_gate", "W_up" and "W_down". Returns the new x and the cache from `self_attention`.
+    The caller's `x` and `cache` are left as they were.
 
     >>> decoder_block(np.ones((3, 16)), tiny_layer())[0].shape
     (3, 16)
@@ -164,6 +168,7 @@ def forward(
     Take each token's row of model["embedding"], pass the rows through all model["layers"] in
     order, apply `rms_norm` with the model's "final_norm" and "eps", and project by "W_out".
     Returns `(logits, caches)`: a row of logits for each new token, and every layer's new cache.
+    That is a new list: the caller's `caches` is left as it was, so that it can be used again.
 
     >>> logits, caches = forward(tiny_model(), [3, 1, 4])
     >>> logits.shape, len(caches)
@@ -180,7 +185,7 @@ def forward(
 
 
 def choose_token(logits: Array, temperature: float, top_p: float, rng: random.Random) -> int:
-    """Pick a token id: an index into the vector `logits`.
+    """Pick a token id: an int, which is an index into the vector `logits`.
 
     At temperature 0 it is the best one. Otherwise take the `softmax` at that temperature, apply
     `top_p_filter` to the result, and `sample` from what is left with `rng`.
@@ -188,7 +193,7 @@ def choose_token(logits: Array, temperature: float, top_p: float, rng: random.Ra
     >>> choose_token(np.array([0.0, 3.0, 1.0]), 1.0, 0.5, random.Random(0))
     1
     """
-    # BEGIN SOLUTION: your sampling functions take a dict, so make one with a key for each id.
+    # BEGIN SOLUTION: your sampling functions take a dict with a key for each id. Return an int.
     if temperature == 0:
         return int(np.argmax(logits))
     by_token = {str(token): logit for token, logit in enumerate(logits.tolist())}

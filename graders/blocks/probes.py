@@ -30,6 +30,7 @@ def norm_examples(weights: int) -> Cases:
     yield (np.array([1.0, 7.0]), *plain, 16.0)
     yield (np.array([0.001, 0.003]), *plain)
     yield (*numbers(3, (2, 1, 2)), *plain)
+    yield (*numbers(14, (1, 2, 3, 2)), *plain)
 
 
 @probes("layer_norm", atol=1e-4)
@@ -122,6 +123,7 @@ def recurrent_examples() -> Cases:
     yield numbers(11, 1, 1, (1, 1), (1, 1), 1)
     yield numbers(12, 2, 2, (2, 2), (2, 2), 2)
     yield numbers(13, 2, 1, (2, 2), (1, 2), 2)
+    yield np.zeros(1), np.array([1000.0]), np.eye(1), np.eye(1), np.zeros(1)
 
 
 @probes("layer_parameters")
@@ -131,7 +133,7 @@ def layer_probes() -> Cases:
 
 @examples("layer_parameters")
 def layer_examples() -> Cases:
-    yield from [(1, 1), (2, 3), (768, 3072)]
+    yield from [(1, 1), (2, 3), (3, 2), (768, 3072)]
 
 
 @probes("count_parameters")

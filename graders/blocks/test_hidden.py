@@ -20,7 +20,7 @@ def norm_weights(name, rng, width):
 
 
 def check_any_rank(student, solution, rng, name):
-    for shape in ((5,), (4, 4), (2, 3, 6)):
+    for shape in ((5,), (4, 4), (2, 3, 6), (2, 3, 4, 5), (2, 130)):
         x = rng.normal(1, 3, shape)
         agree(student, solution, name, x, *norm_weights(name, rng, shape[-1]))
 
@@ -42,6 +42,9 @@ def check_input_kept(student, solution, rng, name):
 def test_layer_norm_any_rank(student, solution, rng):
     """Vectors along the last axis are standardised, at any rank."""
     check_any_rank(student, solution, rng, "layer_norm")
+    # Far from zero, yet whole numbers whose sum even float32 holds exactly.
+    far = rng.permutation([-1.0, 0.0, 1.0]) + rng.integers(4_500_000, 5_500_000)
+    agree(student, solution, "layer_norm", far, *norm_weights("layer_norm", rng, 3))
 
 
 @pytest.mark.grades("layer_norm", points=0.25)
@@ -78,7 +81,7 @@ def test_rms_norm_keeps_input(student, solution, rng):
 def test_gelu_everywhere(student, solution, rng):
     """GELU is right from far below zero to far above it, at any rank."""
     curve = np.linspace(-4, 4, 48) + rng.uniform(-0.1, 0.1, 48)
-    for x in (curve.reshape(2, 4, 6), rng.normal(0, 30, 7)):
+    for x in (curve.reshape(2, 4, 6), rng.normal(0, 30, 7), rng.uniform(200, 300, (2, 1, 3, 1))):
         # The solution is itself up to 0.0005 from the exact curve.
         agree(student, solution, "gelu", x, atol=1.5e-3)
 
@@ -88,6 +91,7 @@ def test_sinusoids_any_size(student, solution, rand):
     """Position vectors are right for any length and width."""
     for n, d in ((rand.randint(3, 5), 2), (rand.randint(9, 20), 6), (rand.randint(90, 120), 16)):
         agree(student, solution, "sinusoidal_positions", n, d, atol=1e-4)
+    agree(student, solution, "sinusoidal_positions", rand.randint(2100, 2200), 2, atol=1e-3)
 
 
 @pytest.mark.grades("learned_positions", points=0.5)
@@ -101,8 +105,8 @@ def test_first_rows_of_table(student, rng):
 @pytest.mark.grades("learned_positions", points=0.5)
 def test_table_ends(student, rng):
     """A text may fill the table, and may not be longer."""
-    rows = int(rng.integers(260, 300))
-    table = rng.normal(size=(rows, 2))
+    rows = int(rng.integers(2100, 2200))
+    table = rng.normal(size=(rows, 1))
     assert_same(student.learned_positions(rows, table), table)
     for n in (rows + 1, 3 * rows):
         with pytest.raises(ValueError):
@@ -110,9 +114,14 @@ def test_table_ends(student, rng):
 
 
 def check_residual(student, solution, rng, *placement):
-    for shape, sublayer in (((5,), objects.square()), ((3, 4), objects.sine())):
+    # Only the last x is small enough to show the norm's eps.
+    for shape, size, sublayer in (
+        ((5,), 1, objects.square()),
+        ((3, 4), 1, objects.sine()),
+        ((2, 3, 6), 1e-3, objects.sine()),
+    ):
         weights = norm_weights("layer_norm", rng, shape[-1])
-        args = rng.normal(1, 2, shape), sublayer, *weights, *placement
+        args = size * rng.normal(1, 2, shape), sublayer, *weights, *placement
         result = call_unchanged(student.residual_block, *args)
         assert_same(result, solution.residual_block(*args), atol=ATOL)
 
@@ -132,7 +141,10 @@ def test_post_norm_any_sublayer(student, solution, rng):
 def check_cross(student, solution, rng, m, n, widths):
     own, other, d_k, d_v = widths
     shapes = (m, own), (n, other), (own, d_k), (other, d_k), (other, d_v)
-    agree(student, solution, "cross_attention", *(rng.normal(0, 0.7, s) for s in shapes))
+    X, memory, *projections = (rng.normal(0, 0.7, shape) for shape in shapes)
+    if n > m:
+        memory[rng.integers(n)] = 0  # A token like any other, and not padding.
+    agree(student, solution, "cross_attention", X, memory, *projections)
 
 
 @pytest.mark.grades("cross_attention", points=0.5)
@@ -146,6 +158,7 @@ def test_texts_of_any_length(student, solution, rng):
     """The two texts may differ in length, and the projections in width."""
     check_cross(student, solution, rng, 2, 6, (5, 5, 3, 4))
     check_cross(student, solution, rng, 5, 3, (4, 6, 7, 2))
+    check_cross(student, solution, rng, 3, 70, (2, 4, 5, 6))
 
 
 @pytest.mark.grades("recurrent_step", points=1)
@@ -154,6 +167,8 @@ def test_any_recurrent_step(student, solution, rng):
     for state, token in ((4, 4), (5, 3)):
         shapes = state, token, (state, state), (token, state), state
         agree(student, solution, "recurrent_step", *(rng.normal(0, 0.6, s) for s in shapes))
+    h, x, Wh, Wx = (rng.normal(0, 0.6, shape) for shape in (3, 7, (3, 3), (7, 3)))
+    agree(student, solution, "recurrent_step", h, x, Wh, Wx, rng.permutation([-800.0, 0.0, 800.0]))
 
 
 @pytest.mark.grades("layer_parameters", points=0.5)
@@ -209,7 +224,7 @@ def test_tables_of_another_width(student, solution, rand):
 @pytest.mark.grades("count_multiplications", points=0.75)
 def test_work_for_any_text(student, solution, rand):
     """Multiplications are counted for short and long texts."""
-    for tokens in (rand.randint(3, 9), rand.randint(10, 29)):
+    for tokens in (rand.randint(3, 9), rand.randint(10, 29), rand.randint(33_000, 60_000)):
         config = random_config(rand, embedding=64, pooler=True)
         agree(student, solution, "count_multiplications", config, tokens)
 

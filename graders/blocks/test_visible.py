@@ -7,6 +7,8 @@ from . import objects
 from .configs import small_config
 
 GAIN, BIAS = np.array([2.0, 3.0]), np.array([0.5, 0.0])
+# Small enough to show the default eps, on which the callers of a norm rely.
+FAINT = np.array([0.001, 0.003, 0.008])
 
 
 @pytest.mark.grades("layer_norm", points=0.5)
@@ -15,12 +17,18 @@ def test_layer_norm_by_hand(student):
     x = np.array([[1.0, 7.0], [4.0, -2.0], [5.0, 5.0]])
     result = call_unchanged(student.layer_norm, x, GAIN, BIAS, 16.0)
     assert_same(result, [[-0.7, 1.8], [1.7, -1.8], [0.5, 0.0]])
+    for shape in ((3,), (2, 1, 4, 3)):
+        result = student.layer_norm(np.full(shape, FAINT), np.ones(3), np.zeros(3))
+        assert_same(result, np.full(shape, [-0.6944, -0.2315, 0.9258]), atol=1e-3)
 
 
 @pytest.mark.grades("rms_norm", points=0.5)
 def test_rms_norm_by_hand(student):
     """Each row is divided by its root mean square and scaled, and x is left as it was."""
     x = np.array([[1.0, 7.0], [-5.0, 5.0], [0.0, 0.0]])
+    for shape in ((3,), (2, 1, 4, 3)):
+        result = student.rms_norm(np.full(shape, FAINT), np.ones(3))
+        assert_same(result, np.full(shape, [0.1974, 0.5922, 1.5791]), atol=1e-3)
     result = call_unchanged(student.rms_norm, x, GAIN, 75.0)
     assert_same(result, [[0.2, 2.1], [-1.0, 1.5], [0.0, 0.0]])
 
@@ -83,12 +91,15 @@ def test_one_step_by_hand(student):
     h, Wh = np.array([1.0, 0.0]), np.array([[0.5, -1.0], [0.0, 2.0]])
     result = student.recurrent_step(h, np.array([2.0]), Wh, np.array([[0.5, 0.25]]), -BIAS)
     assert_same(result, [0.7616, -0.4621], atol=1e-4)
+    result = student.recurrent_step(h, np.array([2000.0]), Wh, np.array([[0.5, -0.5]]), BIAS)
+    assert_same(result, [1.0, -1.0])
 
 
 @pytest.mark.grades("layer_parameters", points=0.5)
 def test_layers_counted_by_hand(student):
     """A layer's matrices, biases and norms are all counted."""
     assert_same(student.layer_parameters(2, 3), 49)
+    assert_same(student.layer_parameters(7, 5), 334)
     assert_same(student.layer_parameters(1024, 4096), 12_596_224)
 
 

@@ -251,7 +251,8 @@ mistakes:
     why: Many books write it so, but here vectors are rows. For a square matrix, no error
       tells you.
     hints:
-      - Try a token and a state of different widths.
+      - Take the state (1, 0), and zeros for the token and the bias. Does a row of Wh reach
+        tanh, as it should, or a column?
       - Swapping the sides amounts to transposing the matrix.
       - Put the vector on the left of `@` in both products.
   biases-uncounted:

@@ -55,19 +55,34 @@ def run(lab: Any, options: Options) -> Iterator[Block]:
     yield from trained_heads(lab, model, tokenizer)
 
 
+def first_to_widen(lab: Any, model: Model) -> str:
+    """The first part of a block that turns float32 into float64, or else the block itself."""
+    x, layer = model["embedding"][[0]], model["layers"][0]
+    results = {
+        "rotate": lab.rotate(x.copy(), 0, layer["rope_base"]),
+        "self_attention": lab.self_attention(x, layer)[0],
+        "gated_feed_forward": lab.gated_feed_forward(
+            x.copy(), layer["W_gate"], layer["W_up"], layer["W_down"]
+        ),
+    }
+    widening = (name for name, result in results.items() if np.asarray(result).dtype != np.float32)
+    return next(widening, "decoder_block")
+
+
 def match_precision(lab: Any, model: Model) -> Iterator[Block]:
     """For a float64 x, numpy would convert every weight again at every token. Do it once."""
     x, _ = lab.decoder_block(model["embedding"][[0]], model["layers"][0])
     if np.asarray(x).dtype == np.float32:
         return
+    cause = first_to_widen(lab, model)
     model["W_out"] = model["W_out"].astype(np.float64)
     for layer in model["layers"]:
         layer |= {key: W.astype(np.float64) for key, W in layer.items() if key.startswith("W")}
     yield Paragraph(
         Text(
-            "Your `decoder_block` turns float32 into float64. That is correct, but it takes twice"
+            f"Your `{cause}` turns float32 into float64. That is correct, but it takes twice"
             " the memory and is slower. The handout's pitfalls say how to avoid it.",
-            "你的 `decoder_block` 把 float32 变成了 float64。结果没有错，但内存翻倍，速度也更慢。"
+            f"你的 `{cause}` 把 float32 变成了 float64。结果没有错，但内存翻倍，速度也更慢。"
             "避免的办法见讲义的“常见陷阱”。",
         )
     )
@@ -83,7 +98,10 @@ def chat(lab: Any, model: Model, tokenizer: Tokenizer, question: str) -> Iterato
         return lab.choose_token(np.asarray(logits), 1.2, 0.9, rng)
 
     reply = lab.generate(model, list(prompt), SHORT_REPLY_TOKENS, tokenizer.stop, sampled)
-    title = Text("temperature 1.2, top-p 0.9", "温度 1.2，top-p 0.9")
+    title = Text(
+        f"temperature 1.2, top-p 0.9, at most {SHORT_REPLY_TOKENS} tokens",
+        f"温度 1.2，top-p 0.9，最多 {SHORT_REPLY_TOKENS} 个 token",
+    )
     yield Code(as_text(tokenizer, reply, SHORT_REPLY_TOKENS), title)
 
 
@@ -124,7 +142,7 @@ def cache_pays(lab: Any, model: Model, prompt: list[int]) -> Iterator[Block]:
 
 
 def wrong_pairs(lab: Any, model: Model, tokenizer: Tokenizer, prompt: list[int]) -> Iterator[Block]:
-    yield Heading(Text("One convention wrong", "只弄错一个约定"))
+    yield Heading(Text("Pairing the wrong columns", "如果配错了列"))
     yield Question(
         Text(
             "Suppose that `rotate` paired neighbouring columns, not halves. What would happen?",
@@ -147,9 +165,30 @@ def wrong_pairs(lab: Any, model: Model, tokenizer: Tokenizer, prompt: list[int])
         | {"Wk": neighbours_into_halves(layer["Wk"], layer["kv_heads"])}
         for layer in model["layers"]
     ]
-    broken = model | {"layers": layers}
-    reply = lab.generate(broken, list(prompt), SHORT_REPLY_TOKENS, tokenizer.stop)
-    yield Code(as_text(tokenizer, reply, SHORT_REPLY_TOKENS), Text("neighbours", "相邻配对"))
+    yield Paragraph(
+        Text(
+            "Your code stays as it is. For the second reply, the columns of Wq and Wk are reordered"
+            f" so that `rotate` pairs what were neighbours. Both replies answer `{QUESTION}`",
+            "你的代码保持不变。生成第二个回答时，Wq 和 Wk 的列被重新排列，"
+            f"使 `rotate` 配对的是原本相邻的两列。两次的问题都是 `{QUESTION}`",
+        )
+    )
+    right, wrong = (
+        lab.generate(weights, list(prompt), SHORT_REPLY_TOKENS, tokenizer.stop)
+        for weights in (model, model | {"layers": layers})
+    )
+    for reply, title in (
+        (right, Text("halves (right)", "前后两半配对（正确）")),
+        (wrong, Text("neighbours (wrong)", "相邻配对（错误）")),
+    ):
+        yield Code(as_text(tokenizer, reply, SHORT_REPLY_TOKENS), title)
+    if len(wrong) < len(right):
+        yield Paragraph(
+            Text(
+                "The second reply was not cut off: the model itself chose the stop token early.",
+                "第二个回答并没有被截断：是模型自己过早地选了停止 token。",
+            )
+        )
 
 
 def attention_weights(lab: Any, model: Model, tokens: list[int]) -> Any:

@@ -246,8 +246,28 @@ def heads_counted(cache: Any) -> int:
 
 
 @mistake("past-from-wrong-axis", of="self_attention", step="offset")
-def pair_counted(cache: Any) -> int:
+def columns_counted(cache: Any) -> int:
     return cache[0].shape[-1] if cache else 0
+
+
+@mistake("past-from-wrong-axis", of="self_attention", step="offset")
+def pair_counted(cache: Any) -> int:
+    return len(cache or ())
+
+
+def miscounted_in_mask_too(count: Step, x: Any, layer: Any, cache: Any) -> Any:
+    mask = solution.cache_mask(len(x), count(cache))
+    return attend_with_cache(x, layer, cache, offset=count, hide=lambda new, total: mask)
+
+
+@mistake("past-from-wrong-axis", of="self_attention")
+def heads_counted_throughout(x: Any, layer: Any, cache: Any = None) -> Any:
+    return miscounted_in_mask_too(lambda pair: len(pair[0]) if pair else 0, x, layer, cache)
+
+
+@mistake("past-from-wrong-axis", of="self_attention")
+def pair_counted_throughout(x: Any, layer: Any, cache: Any = None) -> Any:
+    return miscounted_in_mask_too(lambda pair: len(pair or ()), x, layer, cache)
 
 
 @mistake("rope-base-ignored", of="self_attention", step="base")
@@ -490,6 +510,17 @@ def last_row_as_matrix(x: Any, model: Any) -> Any:
 @mistake("temperature-ignored", of="choose_token")
 def always_one(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
     return solution.choose_token(logits, float(temperature > 0), top_p, rng)
+
+
+@mistake("id-as-text", of="choose_token")
+def key_returned(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
+    return str(solution.choose_token(logits, temperature, top_p, rng))
+
+
+@mistake("id-as-text", of="choose_token")
+def drawn_key_returned(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
+    picked = solution.choose_token(logits, temperature, top_p, rng)
+    return str(picked) if temperature else picked
 
 
 @mistake("top-p-ignored", of="choose_token")

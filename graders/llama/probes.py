@@ -25,7 +25,7 @@ def numbers(seed: int, *shapes: tuple[int, ...]) -> tuple[Any, ...]:
 
 
 def on_copies(function: Function, *args: Any) -> Any:
-    """No contract here forbids changing an argument, so that must not hide a mistake."""
+    """A changed argument is shown by the examples, and must not hide another mistake."""
     return function(*copy.deepcopy(args))
 
 
@@ -42,6 +42,7 @@ def rotate_examples() -> Cases:
     yield np.array([[1.0, 0.0]]), 2
     yield np.array([[1.0, 2.0, 3.0, 4.0]]), 1, 4.0
     yield numbers(3, (3, 2, 2))
+    yield *numbers(22, (2, 3, 6)), 5, 50.0
 
 
 @probes("cache_mask")
@@ -60,12 +61,13 @@ def grouped_probes() -> Cases:
     yield *numbers(5, (4, 2, 3), (2, 2, 3), (2, 2, 3)), np.tri(2, dtype=bool)
 
 
-@examples("grouped_attention", atol=ATOL)
+@examples("grouped_attention", atol=ATOL, keeps_arguments=True)
 def grouped_examples() -> Cases:
     yield np.ones((4, 1, 1)), np.ones((2, 1, 1)), np.array([[[1.0]], [[2.0]]])
     yield numbers(6, (1, 1, 2), (1, 2, 2), (1, 2, 2))
     yield *numbers(7, (2, 2, 2), (1, 2, 2), (1, 2, 2)), np.tri(2, dtype=bool)
     yield numbers(8, (6, 1, 1), (2, 2, 1), (2, 2, 1))
+    yield numbers(23, (8, 1, 1), (4, 2, 1), (4, 2, 1))
 
 
 def layer_probes() -> Cases:
@@ -79,12 +81,27 @@ def layer_examples() -> Cases:
         yield *numbers(13, (n, 4)), tiny_layer(0, 1, 1), numbers(14, (1, 1, 4), (1, 1, 4))
     yield *numbers(15, (2, 8)), tiny_layer(0, 4, 2, 2)
     yield *numbers(16, (1, 8)), tiny_layer(0, 4, 2, 2), numbers(17, (2, 1, 2), (2, 1, 2))
+    yield *numbers(24, (2, 6)), tiny_layer(0, 3, 1, 2), numbers(25, (1, 5, 2), (1, 5, 2))
 
 
-attention_probes = probes("self_attention", observe=on_copies, atol=ATOL)(layer_probes)
-attention_examples = examples("self_attention", atol=ATOL)(layer_examples)
+def unless_shapes_clash(function: Function, *args: Any) -> Any:
+    """Which error a misshapen mask raises depends on how `attention` applies it."""
+    try:
+        return on_copies(function, *args)
+    except (IndexError, ValueError):
+        return "the shapes clash"
+
+
+@probes("self_attention", observe=unless_shapes_clash, atol=ATOL)
+def attention_probes() -> Cases:
+    yield from layer_probes()
+    # A miscounted past is right here by chance, which tells it from other clashes of shape.
+    yield *numbers(26, (3, 8)), tiny_layer(3, 2, 2), numbers(27, (2, 2, 4), (2, 2, 4))
+
+
+attention_examples = examples("self_attention", atol=ATOL, keeps_arguments=True)(layer_examples)
 block_probes = probes("decoder_block", observe=on_copies, atol=ATOL)(layer_probes)
-block_examples = examples("decoder_block", atol=ATOL)(layer_examples)
+block_examples = examples("decoder_block", atol=ATOL, keeps_arguments=True)(layer_examples)
 
 
 @probes("gated_feed_forward", observe=on_copies, atol=5e-3)
@@ -108,11 +125,12 @@ def forward_probes() -> Cases:
     yield tiny_model(3, 2, 1, 1), [2, 7], two_caches()
 
 
-@examples("forward", atol=ATOL)
+@examples("forward", atol=ATOL, keeps_arguments=True)
 def forward_examples() -> Cases:
     yield tiny_model(0, 1, 1, 1), [3]
     yield tiny_model(0, 2, 1, 1), [3, 1]
     yield tiny_model(0, 2, 1, 1), [3], two_caches()
+    yield tiny_model(0, 3, 1, 1), [3, 1]
 
 
 def shares(function: Function, *args: Any) -> dict[Any, float]:
@@ -129,16 +147,13 @@ def choice_probes() -> Cases:
     yield logits * 10, 10.0, 0.7, random.Random(3)
 
 
-def tokens_drawn(function: Function, *args: Any) -> list[Any]:
-    return sorted(shares(function, *args))
-
-
-@examples("choose_token", observe=tokens_drawn)
+@examples("choose_token")
 def choice_examples() -> Cases:
+    """Each leaves one token in the nucleus, so that there is one right id to show."""
     yield np.array([0.0, 1.0]), 0.0, 1.0, random.Random(0)
-    yield np.array([0.0, 0.1]), 1.0, 1.0, random.Random(0)
-    yield np.array([0.0, 0.1]), 1.0, 0.5, random.Random(0)
-    yield np.array([0.0, 5.0]), 10.0, 0.9, random.Random(0)
+    for seed in range(3):
+        yield np.array([0.0, 0.1, 0.0]), 1.0, 0.3, random.Random(seed)
+        yield np.array([0.0, 0.1, 0.0]), 0.01, 0.9, random.Random(seed)
 
 
 def with_script(function: Function, *args: Any) -> Any:

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from llmlabs.testing import assert_draws, assert_same, repeat
+from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
 
 from .choosers import scripted
 from .objects import tiny_layer, tiny_model
@@ -17,6 +17,11 @@ def agree(student, solution, name, *args):
     assert_same(getattr(student, name)(*args), expected, atol=ATOL)
 
 
+def agree_unchanged(student, solution, name, *args):
+    expected = getattr(solution, name)(*args)
+    assert_same(call_unchanged(getattr(student, name), *args), expected, atol=ATOL)
+
+
 def seed(rng):
     return int(rng.integers(10**9))
 
@@ -28,7 +33,7 @@ def random_cache(rng, kv_heads, past, d=4):
 @pytest.mark.grades("rotate", points=0.75)
 def test_rotation_any_width(student, solution, rng):
     """Columns half a row apart turn together, at any width."""
-    for shape in ((3, 2), (5, 6), (20, 16)):
+    for shape in ((3, 2), (5, 6), (70, 16)):
         agree(student, solution, "rotate", rng.normal(size=shape))
 
 
@@ -44,6 +49,9 @@ def test_rotation_from_start(student, solution, rng):
     """Positions are counted from `start`."""
     for n in (1, 3):
         agree(student, solution, "rotate", rng.normal(size=(n, 8)), int(rng.integers(5, 40)))
+    # This far out, float32 has few digits left for an angle.
+    x, far = rng.normal(size=(2, 6)), int(rng.integers(8200, 9000))
+    assert_same(student.rotate(x.copy(), far), solution.rotate(x, far), atol=2e-2)
 
 
 @pytest.mark.grades("rotate", points=0.25)
@@ -55,14 +63,14 @@ def test_rotation_any_base(student, solution, rng):
 @pytest.mark.grades("cache_mask", points=0.25)
 def test_mask_without_past(student, solution, rand):
     """With no past, the mask is the causal one."""
-    for new in (1, rand.randint(3, 9)):
+    for new in (1, rand.randint(3, 9), rand.randint(66, 70)):
         agree(student, solution, "cache_mask", new, 0)
 
 
 @pytest.mark.grades("cache_mask", points=0.5)
 def test_mask_after_any_past(student, solution, rand):
     """The diagonal is shifted by the number of past tokens."""
-    for new, past in ((1, rand.randint(2, 9)), (3, rand.randint(5, 9)), (rand.randint(5, 9), 3)):
+    for new, past in ((1, 7), (3, rand.randint(520, 600)), (rand.randint(5, 9), 3)):
         agree(student, solution, "cache_mask", new, past)
 
 
@@ -80,21 +88,21 @@ def test_one_or_all_heads_shared(student, solution, rng):
 @pytest.mark.grades("grouped_attention", points=0.75)
 def test_groups_are_neighbours(student, solution, rng):
     """Each key-value head serves a run of neighbouring query heads."""
-    for kv_heads in (2, 3):
-        agree(student, solution, "grouped_attention", *random_heads(rng, 6, kv_heads, 3, 3))
+    for sizes in ((6, 2, 3, 3), (18, 9, 3, 7)):
+        agree(student, solution, "grouped_attention", *random_heads(rng, *sizes))
 
 
 @pytest.mark.grades("grouped_attention", points=0.25)
 def test_mask_reaches_every_head(student, solution, rng):
     """Any mask holds in every head."""
     mask = rng.permuted(np.tile([True, True, False, False], (3, 1)), axis=1)
-    agree(student, solution, "grouped_attention", *random_heads(rng, 3, 1, 3, 4), mask)
+    agree_unchanged(student, solution, "grouped_attention", *random_heads(rng, 5, 1, 3, 4), mask)
 
 
 @pytest.mark.grades("self_attention", points=0.75)
 def test_output_for_a_prompt(student, solution, rng):
     """A prompt is projected, rotated, masked and mixed, for any number of heads."""
-    for n, heads, kv_heads, d in ((4, 6, 2, 4), (3, 2, 2, 6)):
+    for n, heads, kv_heads, d in ((7, 10, 5, 4), (3, 2, 2, 6)):
         args = rng.normal(size=(n, heads * d)), tiny_layer(seed(rng), heads, kv_heads, d)
         output, _ = student.self_attention(*args)
         assert_same(output, solution.self_attention(*args)[0], atol=ATOL)
@@ -112,14 +120,14 @@ def test_cache_holds_rotated_keys(student, solution, rng):
 def test_one_token_after_cache(student, solution, rng):
     """One new token takes the next position, sees the cache and extends it."""
     x, layer = rng.normal(size=(1, 16)), tiny_layer(seed(rng))
-    agree(student, solution, "self_attention", x, layer, random_cache(rng, 2, 5))
+    agree(student, solution, "self_attention", x, layer, random_cache(rng, 2, 140))
 
 
 @pytest.mark.grades("self_attention", points=0.5)
 def test_several_tokens_after_cache(student, solution, rng):
     """Several new tokens see the cache, and each other causally."""
     x, layer = rng.normal(size=(3, 12)), tiny_layer(seed(rng), 2, 1, 6)
-    agree(student, solution, "self_attention", x, layer, random_cache(rng, 1, 2, 6))
+    agree_unchanged(student, solution, "self_attention", x, layer, random_cache(rng, 1, 5, 6))
 
 
 @pytest.mark.grades("gated_feed_forward", points=1)
@@ -128,6 +136,10 @@ def test_gate_any_size(student, solution, rng):
     for n, width, hidden in ((4, 4, 4), (3, 5, 9)):
         shapes = (n, width), (width, hidden), (width, hidden), (hidden, width)
         agree(student, solution, "gated_feed_forward", *(rng.normal(size=s) for s in shapes))
+    # One gate is so far open that e^z overflows.
+    W_gate, W_up = np.array([[rng.uniform(800, 900), -60.0, 0.0]]), rng.uniform(0.01, 0.02, (1, 3))
+    W_down = rng.normal(size=(3, 1))
+    agree(student, solution, "gated_feed_forward", np.ones((1, 1)), W_gate, W_up, W_down)
 
 
 @pytest.mark.grades("decoder_block", points=1)
@@ -139,14 +151,14 @@ def test_block_on_a_prompt(student, solution, rng):
 @pytest.mark.grades("decoder_block", points=0.5)
 def test_block_after_cache(student, solution, rng):
     """The cache goes to attention, and the longer one comes back."""
-    x, layer = rng.normal(size=(2, 8)), tiny_layer(seed(rng), 2, 1)
-    agree(student, solution, "decoder_block", x, layer, random_cache(rng, 1, 3))
+    x, layer = rng.normal(size=(2, 12)), tiny_layer(seed(rng), 3, 1)
+    agree_unchanged(student, solution, "decoder_block", x, layer, random_cache(rng, 1, 37))
 
 
 @pytest.mark.grades("forward", points=0.75)
 def test_logits_for_a_prompt(student, solution, rng):
     """Every token gets its logits, through all layers and the final norm."""
-    for depth, heads, kv_heads in ((1, 4, 2), (3, 2, 1)):
+    for depth, heads, kv_heads in ((1, 4, 2), (5, 2, 1)):
         tokens = rng.permutation(12)[:3].tolist()
         args = tiny_model(seed(rng), depth, heads, kv_heads), [*tokens, tokens[0]]
         logits, _ = student.forward(*args)
@@ -157,7 +169,8 @@ def test_logits_for_a_prompt(student, solution, rng):
 def test_each_layer_has_its_cache(student, solution, rng):
     """Each layer reads and extends its own cache."""
     model, tokens = tiny_model(seed(rng), 3, 2, 1), rng.permutation(12)[:2].tolist()
-    agree(student, solution, "forward", model, tokens, [random_cache(rng, 1, 4) for _ in range(3)])
+    caches = [random_cache(rng, 1, 7) for _ in range(3)]
+    agree_unchanged(student, solution, "forward", model, tokens, caches)
 
 
 @pytest.mark.grades("choose_token", points=0.25)
@@ -179,6 +192,9 @@ def test_draws_follow_temperature(student, rand):
     draws = repeat(student.choose_token, 150, logits, 0.25, 1.0, used := random.Random(start))
     assert_draws(draws, dict(zip(ids, [0.9, 0.1], strict=True)))
     assert used.getstate() != untouched.getstate()
+    logits[ids] = 0.002 * np.log([0.55, 0.45])
+    draws = repeat(student.choose_token, 45, logits, 0.002, 1.0, used)
+    assert_draws(draws, dict(zip(ids, [0.55, 0.45], strict=True)))
 
 
 @pytest.mark.grades("choose_token", points=0.25)
@@ -213,7 +229,14 @@ def test_stop_token_ends_the_reply(student, rng):
         assert_same(reply, expected)
 
 
-@pytest.mark.grades("generate", points=0.5)
+@pytest.mark.grades("generate", points=0.25)
+def test_long_reply(student, rng):
+    """A long reply reaches the length that was asked for."""
+    length = int(rng.integers(65, 69))
+    assert_same(len(student.generate(tiny_model(seed(rng), 1, 1, 1), [3], length)), length)
+
+
+@pytest.mark.grades("generate", points=0.25)
 def test_greedy_by_default(student, solution, rng):
     """By default the best token is chosen, until the reply has its full length."""
     while True:

@@ -168,10 +168,12 @@ mistakes:
       - Go through (n, heads, d), swapping the first two axes, in both directions.
   past-from-wrong-axis:
     what: You read the number of cached tokens from the wrong axis.
-    why: Every generated token then gets the same position.
+    why: That number does not grow with the text, so new tokens get the wrong positions, and
+      a mask of the wrong shape.
     hints:
       - Print the shape of the cached keys as the text grows.
-      - It is (kv_heads, tokens, d), so `len` counts heads.
+      - It is (kv_heads, tokens, d), so their `len` counts heads. The cache is a pair, so its
+        `len` is always 2.
       - Take axis 1 of the keys' shape.
   values-rotated:
     what: You rotate the values too.
@@ -313,6 +315,13 @@ mistakes:
       - Draw many times at 0.1 and at 10.
       - '`softmax` has a second parameter, with a default.'
       - Pass the temperature to it.
+  id-as-text:
+    what: You return the id as a string, not as an int.
+    why: A string cannot pick a row of the embedding, and never equals the stop token.
+    hints:
+      - Print the `type` of your result.
+      - '`sample` returns a key of the dict. What type are your keys?'
+      - Use the numbers themselves as keys, or turn the drawn key back with `int`.
   top-p-ignored:
     what: Tokens outside the nucleus are drawn too.
     why: Thousands of unlikely tokens add up, so nonsense appears every few words.

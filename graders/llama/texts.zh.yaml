@@ -1,15 +1,16 @@
 title: LLaMA
 checks:
+  long_reply: 很长的回答也能达到要求的长度。
   rows_turn_by_position: 第 p 行的每一对都转过自己角度的 p 倍。
   heads_turn_alike: 各个头转法相同，并使用给定的起点和底数。
   small_masks: 新 token 能看到所有更早的 token 和它自己。
   neighbours_share_values: 相邻的查询头共用一个键值头。
   heads_are_masked_and_scaled: 每个头都像 `attention` 那样缩放并使用掩码。
   attention_without_cache: 三个 token 互相关注，并留下各自的键和值。
-  attention_in_two_parts: 四个 token 一次输入，与借助缓存分两次输入，结果相同。
+  attention_in_two_parts: 一段文本一次输入和分两次输入的结果相同，且旧缓存保持不变。
   gate_by_hand: 门控的 SiLU 与另一个投影相乘。
-  tiny_block: 无论有没有缓存，微型的块都给出已知的数值。
-  tiny_logits: 无论有没有缓存，微型模型都给出已知的 logits。
+  tiny_block: 无论有没有缓存，小型的一层都给出已知的数值，且不修改参数。
+  tiny_logits: 无论有没有缓存，小模型都给出已知的 logits，且不修改参数。
   best_token_at_zero: 温度为 0 时返回最大 logit 的下标。
   nucleus_after_temperature: 用 `rng` 从施加温度之后的核中抽取 token。
   greedy_reply: 默认进行贪心生成，长度符合要求。
@@ -191,10 +192,10 @@ mistakes:
       - 拆分和合并都要经过 (n, heads, d)，并交换前两个轴。
   past-from-wrong-axis:
     what: 你从错误的轴上读取已缓存的 token 数。
-    why: 这样每个生成的 token 都得到同一个位置。
+    why: 这个数不随文本变长，所以新 token 的位置不对，掩码的形状也对不上。
     hints:
       - 随着文本变长，打印缓存中键的形状。
-      - 它是 (kv_heads, tokens, d)，所以 `len` 数的是头。
+      - 键的形状是 (kv_heads, tokens, d)，所以它的 `len` 数的是头；缓存是一对数组，`len` 总是 2。
       - 取键的形状的第 1 轴。
   values-rotated:
     what: 你把值也旋转了。
@@ -329,6 +330,13 @@ mistakes:
       - 在温度 0.1 和 10 下各抽很多次。
       - '`softmax` 还有第二个参数，它有默认值。'
       - 把温度传给它。
+  id-as-text:
+    what: 你返回的 id 是字符串，而不是 int。
+    why: 字符串不能用来查嵌入表的行，也永远不等于停止 token。
+    hints:
+      - 打印返回值的 `type`。
+      - '`sample` 返回的是字典的键。你的键是什么类型？'
+      - 直接用整数作键，或者用 `int` 把抽到的键转换回来。
   top-p-ignored:
     what: 核之外的 token 也会被抽到。
     why: 成千上万个小概率加起来并不小，所以每隔几个词就会冒出胡话。
@@ -397,6 +405,7 @@ stub:
     用 numpy 实现 LLaMA：在你之前的实验之上，写出运行真实对话模型所需的一切。
 
     向量都是行向量，所以投影写作 `x @ W`。这里不涉及批处理和训练。
+    只有在文档字符串没有禁止时，函数才可以修改传入的参数。
   docstrings:
     rotate: |
       旋转位置编码：把 `x` 的每一行转过随位置增大的角度。
@@ -416,6 +425,7 @@ stub:
       两者为 6 和 2 时，查询头 0、1、2 使用 K[0] 和 V[0]，3、4、5 使用 K[1] 和 V[1]。
       所有头都使用 (m, n) 的 `mask`。
       返回 `(output, weights)`，形状分别是 (heads, m, d) 和 (heads, m, n)。
+      传入的参数保持不变。
     self_attention: |
       对新 token `x`（形状为 (n, width)）做因果注意力。若有 `cache`，它们跟在其后。
 
@@ -425,6 +435,7 @@ stub:
 
       返回 `(output, (K, V))`。output 的形状是 (n, width)。K 和 V 是下一次调用的缓存，
       形状都是 (kv_heads, past + n, d)，最早的 token 在前，其中的键已经旋转过。
+      `x` 和 `cache` 保持不变。
     gated_feed_forward: |
       LLaMA 的前馈部分，`x` 的形状是 (n, width)。
 
@@ -436,14 +447,16 @@ stub:
       每个部分读入当前 x 的 `rms_norm`，其结果加回这个 x。两次归一化都使用 layer["eps"]，
       gain 分别是 "attention_norm" 和 "feed_forward_norm"。前馈部分的权重是 "W_gate"、
       "W_up" 和 "W_down"。返回新的 x，以及 `self_attention` 给出的缓存。
+      调用者的 `x` 和 `cache` 保持不变。
     forward: |
       对新的 `tokens` 运行整个模型。`caches` 是 None，或者每层一个缓存。
 
       从 model["embedding"] 中取出每个 token 的那一行，依次经过 model["layers"] 的所有层，
       用模型的 "final_norm" 和 "eps" 做 `rms_norm`，再用 "W_out" 投影。
       返回 `(logits, caches)`：每个新 token 一行 logits，以及每一层的新缓存。
+      返回的是新列表：调用者的 `caches` 保持不变，以便再次使用。
     choose_token: |
-      选出一个 token id，即向量 `logits` 的一个下标。
+      选出一个 token id：它是 int，即向量 `logits` 的一个下标。
 
       温度为 0 时选最好的那个。否则先在该温度下做 `softmax`，对结果使用 `top_p_filter`，
       再用 `rng` 从剩下的 token 中 `sample`。
@@ -462,7 +475,7 @@ stub:
     gated_feed_forward: 让一个投影决定另一个投影通过多少。
     decoder_block: 做两遍：归一化，经过一个部分，把结果加到 x 上。
     forward: 查出各个 token，让每一层带着自己的缓存运行，再给结果打分。
-    choose_token: 你的抽样函数接收字典，所以先建一个字典，每个 id 一个键。
+    choose_token: 你的抽样函数接收字典，每个 id 一个键。最后要返回 int。
     generate: 提示词只输入一次，之后带着缓存，每次只输入最新的 token。
   comments:
     Your other labs are in the folders next to this one.: 你的其他实验就在旁边的文件夹里。

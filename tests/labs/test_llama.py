@@ -148,6 +148,7 @@ KEEPS_STOP = [
     ("        reply.append(token)\n", ""),
     ("        if token == stop:", "        reply += [token]\n        if token == stop:"),
 ]
+OVERWRITES = ("extended.append(cache)", "extended[index : index + 1] = [cache]")
 WRONG = [
     (INTERLEAVED, "rotate", {"rope-interleaved"}),
     ([*INTERLEAVED, NO_OFFSET], "rotate", {"rope-interleaved", "position-not-offset"}),
@@ -159,7 +160,14 @@ WRONG = [
     ([("(by_token, temperature)", "(by_token)")], "choose_token", {"temperature-ignored"}),
     ([("unread = [token]", "unread = unread + [token]")], "generate", {"text-fed-twice"}),
     (KEEPS_STOP, "generate", {"stop-token-kept"}),
+    ([("cache[0].shape[1]", "len(cache[0])")], "self_attention", {"past-from-wrong-axis"}),
+    ([("cache[0].shape[1]", "len(cache)")], "self_attention", {"past-from-wrong-axis"}),
+    ([("return int(sample(", "return (sample(")], "choose_token", {"id-as-text"}),
     # The catalogue has none of these.
+    ([("x = x + attended", "x += attended")], "decoder_block", set()),
+    ([("extended = []", "extended = caches or []"), OVERWRITES], "forward", set()),
+    ([("K[h // group]", "K[0]")], "grouped_attention", set()),
+    ([("cache_mask(n, past)", "cache_mask(n, 0)")], "self_attention", set()),
     ([("V[h // group]", "V[0]")], "grouped_attention", set()),
     ([('["heads"]), past', '["heads"]), 0')], "self_attention", set()),
     ([('enumerate(model["layers"])', 'enumerate(model["layers"][::-1])')], "forward", set()),

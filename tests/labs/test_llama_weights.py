@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -106,10 +107,10 @@ def test_the_real_model_has_the_logits_of_transformers(llama, pretrained, folder
 
 def test_the_experiment_shows_what_transformers_computes(course, llama, pretrained, folder, theirs):
     shown, settings = experiment(course, llama), course.lab("llama").module("experiment")
-    question, greedy, _, broken = (block.text for block in shown if isinstance(block, Code))
+    question, greedy, _, right, broken = (block.text for block in shown if isinstance(block, Code))
     prompt, reply = their_chat(theirs, question)
     assert pretrained.Tokenizer(folder).chat_prompt(question) == prompt
-    assert greedy == reply == "The capital of France is Paris."
+    assert greedy == right == reply == "The capital of France is Paris."
     assert "Paris" not in broken
     tokenizer, model = theirs
     inputs = tokenizer(settings.REPEATING, return_tensors="pt")
@@ -139,7 +140,7 @@ def test_the_command_chats_through_code_that_drifts_into_float64(course_copy, fo
     )
     printed = " ".join(done.stdout.split())
     assert done.returncode == 0, printed
-    assert "into float64" in printed
+    assert re.search("rotate`? turns float32 into float64", printed)
     assert f"greedy {' '.join(their_chat(theirs, QUESTION)[1].split())} temperature" in printed
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "tokenizers" in imported and "torch" not in imported

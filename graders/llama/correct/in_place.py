@@ -1,4 +1,4 @@
-"""Loops, debug prints, and arguments changed in place, which no contract here forbids."""
+"""Loops, debug prints, and arguments changed in place wherever the contract allows it."""
 
 import math
 from typing import Any
@@ -62,7 +62,7 @@ def gated_feed_forward(x: Any, W_gate: Any, W_up: Any, W_down: Any) -> Any:
 def decoder_block(x: Any, layer: Any, cache: Any = None) -> Any:
     eps = layer["eps"]
     result = self_attention(blocks.rms_norm(x, layer["attention_norm"], eps), layer, cache)
-    x += result[0]
+    x = x + result[0]
     second = blocks.rms_norm(x, layer["feed_forward_norm"], eps)
     x += gated_feed_forward(second, layer["W_gate"], layer["W_up"], layer["W_down"])
     return x, result[1]
@@ -70,8 +70,7 @@ def decoder_block(x: Any, layer: Any, cache: Any = None) -> Any:
 
 def forward(model: Any, tokens: Any, caches: Any = None) -> Any:
     x = np.array([model["embedding"][token] for token in tokens])
-    if caches is None:
-        caches = [None for _ in model["layers"]]
+    caches = [None for _ in model["layers"]] if caches is None else caches[:]
     for i in range(len(caches)):
         x, caches[i] = decoder_block(x, model["layers"][i], caches[i])
     return blocks.rms_norm(x, model["final_norm"], model["eps"]).dot(model["W_out"]), caches
