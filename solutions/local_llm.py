@@ -1,6 +1,7 @@
 """A real chat model on your own computer: messages to text, text to tokens, tokens to a reply.
 
-`python local_llm.py [MODEL]` runs your functions on a model from the Hugging Face Hub or a folder.
+`python assignments/local_llm/local_llm.py [MODEL]` runs your functions on a model from the
+Hugging Face Hub or a folder.
 The examples below, like the grader, use a tiny model that comes with the course.
 """
 
@@ -63,6 +64,9 @@ def build_prompt(tokenizer: Tokenizer, messages: Messages) -> str:
 def count_tokens(tokenizer: Tokenizer, text: str) -> int:
     """How many tokens the tokenizer makes of `text`, exactly as it is, however long it is.
 
+    Special tokens written in `text` count. Some tokenizers also add start or end tokens of their
+    own: you may count those or leave them out.
+
     >>> tokenizer, _ = load(tiny_model())
     >>> count_tokens(tokenizer, "Hello cat"), count_tokens(tokenizer, "熊猫")
     (2, 4)
@@ -76,6 +80,7 @@ def first_pieces(tokenizer: Tokenizer, text: str, n: int = 10) -> list[str]:
     """The first `n` tokens of `text`, or all if there are fewer, each decoded by itself.
 
     Nothing is dropped: not spaces, nor special tokens, nor the "�" that part of a character gives.
+    Start or end tokens that a tokenizer adds by itself may be kept or left out.
 
     >>> tokenizer, _ = load(tiny_model())
     >>> first_pieces(tokenizer, "Hello cat熊猫", 4)
@@ -162,9 +167,10 @@ def main() -> None:
             f"{error}\n\n"
             f"{model_id} could not be loaded. Check the name. If the Hub is out of reach, set the\n"
             "environment variable HF_ENDPOINT to a mirror's address, or copy the model's files\n"
-            "into a folder and run `python local_llm.py FOLDER`.\n"
+            "into a folder and run `python assignments/local_llm/local_llm.py FOLDER`.\n"
             f"无法加载 {model_id}。请先检查名称。如果连不上 Hub，可以把环境变量 HF_ENDPOINT\n"
-            "设为镜像站的地址，或者把模型文件复制到本地，再运行 `python local_llm.py 文件夹`。"
+            "设为镜像站的地址，或者把模型文件复制到本地，再运行\n"
+            "`python assignments/local_llm/local_llm.py 文件夹`。"
         )
     messages = [{"role": "user", "content": "Introduce yourself in one sentence."}]
     prompt = build_prompt(tokenizer, messages)

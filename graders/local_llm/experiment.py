@@ -81,8 +81,8 @@ def _costs(
             " languages. (It also puts a marker at each end of a text, which your functions may"
             " count.)",
             "分词器在什么语料上训练，处理什么就便宜。GPT-2 的分词器见到的大多是英文，只能用字节拼出"
-            "汉字：每个 � 都是字符的一部分。XLM-R 的则见过一百种语言。（它还会在文本两端各加一个"
-            "标记，你的函数可能把它们也算了进去。）",
+            "汉字：每个 � 都是字符的一部分。XLM-R 的分词器则是在一百种语言上训练的。"
+            "（它还会在文本两端各加一个标记，你的函数可能把它们也算了进去。）",
         )
     )
     name, tokenizer = next(iter(tokenizers.items()))
@@ -121,7 +121,7 @@ def _crossed(tokenizers: dict[str, Any], text: str) -> Iterator[Block]:
         Text(
             "An id is a row number in one vocabulary. A model that is given another model's ids"
             " reads just such nonsense, which is why `load` takes both parts from one place.",
-            "id 只是某一个词表里的行号。把别的模型的 id 交给一个模型，它读到的正是这样的乱码。"
+            "id 只是某一个词表里的行号。如果分词器和模型不配套，模型读到的就是这样的乱码。"
             "所以 `load` 要从同一个地方加载两者。",
         )
     )

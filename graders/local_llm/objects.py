@@ -116,7 +116,7 @@ def dice(logits: dict[str, float], do_sample: bool = False, seed: int | None = N
 
 @in_worker
 def origin(loaded: Any) -> list[str]:
-    """Says what each of the things that `load` returned is, and from which folder."""
+    """What each thing that `load` returned is, written like code so as to suit any language."""
     return [
         _describe(thing) for thing in (loaded if isinstance(loaded, list | tuple) else [loaded])
     ]
@@ -128,15 +128,15 @@ def _describe(thing: Any) -> str:
     for name in ("tiny-chat", "tiny-other"):
         its_tokenizer, its_model = _read(name)
         if hasattr(thing, "get_vocab") and thing.get_vocab() == its_tokenizer.get_vocab():
-            return f"the tokenizer of {name}"
+            return f"tokenizer({name})"
         if hasattr(thing, "config") and thing.config.hidden_size == its_model.config.hidden_size:
             if thing.get_output_embeddings() is None:
-                return f"the model of {name}, without its output layer"
+                return f"model({name}, lm_head=None)"
             got, right = (each.get_output_embeddings().weight for each in (thing, its_model))
             # Half precision is a fair way to load a model.
             trained = torch.allclose(got.cpu().float(), right, rtol=0.01, atol=0.001)
-            return f"the model of {name}" + ("" if trained else ", with random weights")
-    return f"a {type(thing).__name__}"
+            return f"model({name})" if trained else f"model({name}, trained=False)"
+    return type(thing).__name__
 
 
 def _ids(text: str) -> list[int]:

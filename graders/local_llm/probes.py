@@ -24,16 +24,19 @@ def conversation(*turns: str, system: str = "") -> list[dict[str, str]]:
 
 
 def what_is_loaded(load: Any, model_id: Any) -> Any:
+    return evaluate(load, objects.origin(load(model_id)))
+
+
+def loaded_or_downloaded(load: Any, model_id: Any) -> Any:
     try:
-        loaded = load(model_id)
+        return what_is_loaded(load, model_id)
     except OSError as error:
         if "couldn't connect" not in str(error):
             raise
         return "an attempt to download another model"
-    return evaluate(load, objects.origin(loaded))
 
 
-@probes("load", observe=what_is_loaded)
+@probes("load", observe=loaded_or_downloaded)
 def load_probes() -> Cases:
     yield from [(objects.folder("tiny-chat"),), (objects.folder("tiny-other"),)]
 
@@ -71,6 +74,7 @@ def build_prompt_probes() -> Cases:
 @examples("build_prompt", keeps_arguments=True)
 def build_prompt_examples() -> Cases:
     yield from build_prompt_probes.cases()
+    yield TOKENIZER, conversation(*"abababa")
 
 
 @probes("count_tokens")
@@ -126,7 +130,8 @@ def kind_of_reply(chat: Function, tokenizer: Any, model: Any, messages: Any, *op
 @probes("chat", observe=kind_of_reply)
 def chat_probes() -> Cases:
     yield TOKENIZER, objects.parrot(), conversation("熊", system="Hello"), 24, 0.5
-    for gap, temperature in [(0.2, 0), (0.3, 0.01), (30, 0.01), (30, 900.0)]:
+    # Any sampler at all mixes the third die, so a temperature that is merely capped is told apart.
+    for gap, temperature in [(0.2, 0), (0.3, 0.01), (0.001, 0.5), (30, 0.01), (30, 900.0)]:
         die = objects.dice({"0": 0, **dict.fromkeys("123456789", -gap)}, temperature == 0)
         yield TOKENIZER, die, conversation("Hello"), 16, temperature
 
@@ -137,5 +142,4 @@ def chat_examples() -> Cases:
         yield TOKENIZER, MODEL, conversation(*turns), 100, 0
     yield TOKENIZER, MODEL, conversation("Hello", system="Speak Chinese."), 100, 0
     yield TOKENIZER, MODEL, conversation("Count to ten."), 3, 0
-    yield TOKENIZER, objects.parrot(), conversation("Hello"), 100, 0
     yield TOKENIZER, objects.dice({"0": 0}), conversation("Hello")

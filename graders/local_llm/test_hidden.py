@@ -26,7 +26,9 @@ def mixed_text(rand):
 
 
 def long_conversation(rand):
-    return conversation(*(mixed_text(rand) for _ in range(3)), system=mixed_text(rand))
+    """Long enough to outgrow any window of turns or tokens, and with turns that come again."""
+    turns = [mixed_text(rand) for _ in range(3)] * 21
+    return conversation(*turns, system=mixed_text(rand))
 
 
 @pytest.mark.grades("load", points=1)
@@ -34,7 +36,7 @@ def test_loads_each_folder_in_turn(student, rand):
     """Each call loads the tokenizer and the trained model that it is asked for."""
     for name in rand.sample(["tiny-chat", "tiny-other"], 2):
         loaded = student.load(objects.folder(name))
-        expected = [f"the tokenizer of {name}", f"the model of {name}"]
+        expected = [f"tokenizer({name})", f"model({name})"]
         assert_same(evaluate(student, objects.origin(loaded)), expected)
 
 
@@ -74,7 +76,7 @@ def test_counts_any_text(student, solution, rand):
 @pytest.mark.grades("count_tokens", points=0.5)
 def test_counts_every_token(student, rand):
     """Every token counts, in an empty text, a prompt or a very long text."""
-    count = rand.randrange(1100, 1300)
+    count = rand.randrange(4200, 4400)
     assert_same(student.count_tokens(TOKENIZER, words(rand, count)), count)
     assert_same(student.count_tokens(TOKENIZER, f"<|im_start|>{words(rand, 4)}<|im_end|>"), 6)
     assert_same(student.count_tokens(TOKENIZER, ""), 0)
@@ -96,6 +98,8 @@ def test_pieces_stop_at_n(student, rand):
     for n in (0, 1, rand.randrange(2, 9), rand.randrange(11, 16)):
         assert_same(student.first_pieces(TOKENIZER, "".join(pieces), n), pieces[:n])
     assert_same(student.first_pieces(TOKENIZER, "".join(pieces)), pieces[:10])
+    pieces *= 34
+    assert_same(student.first_pieces(TOKENIZER, "".join(pieces), 530), pieces[:530])
 
 
 @pytest.mark.grades("truncate", points=0.75)
@@ -104,6 +108,9 @@ def test_keeps_all_that_fits(student, rand):
     pieces = [*rand.sample(ANIMALS, 2), " ", ",", "\n", *rand.sample(ANIMALS, 2), " "]
     for budget in (0, 1, 3, 4, 5, 7, 8, 50):
         assert_same(student.truncate(TOKENIZER, "".join(pieces), budget), "".join(pieces[:budget]))
+    # Longer than the tokenizer's own maximum, at one token for each character.
+    long = "".join(rand.choices("猫狗鱼鸟马羊", k=530))
+    assert_same(student.truncate(TOKENIZER, long, 520), long[:520])
 
 
 @pytest.mark.grades("truncate", points=1)
@@ -139,9 +146,11 @@ def test_reply_comes_from_the_model(student, solution, rand):
 @pytest.mark.grades("chat", points=0.75)
 def test_model_hears_the_conversation(student, solution, rand):
     """The model is given the whole conversation in its template, and the list is left as it was."""
-    asked = conversation(*(words(rand, 2) for _ in range(3)), system=words(rand, 2))
-    heard = call_unchanged(student.chat, TOKENIZER, objects.parrot(), asked, 150, 0)
-    assert_same(heard, solution.chat(TOKENIZER, objects.parrot(), asked, 150, 0))
+    # The echo has several paragraphs, and more tokens than the default limit.
+    turns = [words(rand, 1) for _ in range(17)]
+    asked = conversation(*turns, system=f"{words(rand, 2)}\n\n{words(rand, 2)} ")
+    heard = call_unchanged(student.chat, TOKENIZER, objects.parrot(), asked, 400, 0)
+    assert_same(heard, solution.chat(TOKENIZER, objects.parrot(), asked, 400, 0))
 
 
 @pytest.mark.grades("chat", points=0.75)

@@ -14,7 +14,7 @@ HELLO = conversation("Hello")
 def test_loads_a_folder(student, name):
     """The tokenizer and the model come from the folder given."""
     loaded = student.load(objects.folder(name))
-    expected = [f"the tokenizer of {name}", f"the model of {name}"]
+    expected = [f"tokenizer({name})", f"model({name})"]
     assert_same(evaluate(student, objects.origin(loaded)), expected)
 
 
@@ -29,12 +29,22 @@ def test_prompt_follows_the_template(student):
         call_unchanged(student.build_prompt, OTHER, conversation("Hi", system="Be brief.")),
         "<|head|>SYSTEM: Be brief.<|end|><|head|>USER: Hi<|end|><|head|>ASSISTANT:",
     )
+    assert_same(
+        student.build_prompt(OTHER, conversation("A", "B", "A")),
+        "<|head|>USER: A<|end|><|head|>ASSISTANT: B<|end|><|head|>USER: A<|end|><|head|>ASSISTANT:",
+    )
 
 
 @pytest.mark.grades("count_tokens", points=1)
 def test_counts_tokens(student):
     """Tokens are counted, not words or characters."""
-    for text, count in [("Hello cat cat", 3), ("熊猫", 4), ("🐻" * 130, 520)]:
+    for text, count in [
+        ("Hello cat cat", 3),
+        ("熊猫", 4),
+        (" cat\n", 2),
+        ("", 0),
+        ("🐻" * 130, 520),
+    ]:
         assert_same(student.count_tokens(TOKENIZER, text), count)
 
 
@@ -42,6 +52,7 @@ def test_counts_tokens(student):
 def test_pieces_are_readable(student):
     """Each of the first n tokens is decoded by itself."""
     assert_same(student.first_pieces(TOKENIZER, "Hello cat dog", 2), ["Hello", " cat"])
+    assert_same(student.first_pieces(TOKENIZER, "Hello cat dog", 0), [])
     assert_same(student.first_pieces(TOKENIZER, "熊猫<|im_end|>"), [*"���猫", "<|im_end|>"])
 
 
@@ -85,8 +96,10 @@ def test_temperature_decides(student):
     if first == second:
         raise Mismatch(
             Text(
-                "At a very high temperature, two calls gave the same reply.",
-                "在很高的温度下，两次调用却给出了相同的回复。",
+                "`dice` is a pretend model with these logits at every step. At this temperature its"
+                " tokens are almost equally likely, yet two calls gave the same reply.",
+                "`dice` 是一个模拟的模型，每一步都给出这些 logits。在这个温度下，各个 token 的概率"
+                "几乎相等，两次调用却给出了相同的回复。",
             )
         )
 
@@ -95,4 +108,11 @@ def test_temperature_decides(student):
 def test_start_token_comes_once(student):
     """A start token that the template wrote is not added again when the prompt is encoded."""
     heard = student.chat(objects.tokenizer_with_start_token(), objects.parrot(), HELLO, 100, 0)
-    assert_same(heard, "(^[user\nHello]\n[assistant\n)")
+    if heard != (expected := "(^[user\nHello]\n[assistant\n)"):
+        explanation = Text(
+            "`parrot` is a pretend model that says its prompt back, with `^` for the start token"
+            " and `[` and `]` around each turn. There should be just one `^`.",
+            "`parrot` 是一个模拟的模型，它会复述收到的提示词：`^` 代表起始 token，"
+            "`[` 和 `]` 代表回合的开始和结束。`^` 应当只出现一次。",
+        )
+        raise Mismatch(explanation, (heard, expected))

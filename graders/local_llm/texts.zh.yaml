@@ -133,7 +133,7 @@ mistakes:
       - 先编码文本，再数 id。
   counts-container:
     what: 你取的是装着 id 的容器的长度，而不是 id 的个数。
-    why: 直接调用分词器得到的是含几个字段的映射；张量形式的 id 则是只有一行的批。这两种长度都与文本无关。
+    why: 直接调用分词器得到的是含几个字段的映射；张量形式的 id 则多出一个批次维度，长度总是 1。这两种长度都与文本无关。
     hints:
       - 分别试一段短文本和一段长文本。
       - 把你取长度的那个对象打印出来。
@@ -297,13 +297,14 @@ mistakes:
     why: "`generate` 按批处理，解码一批会为每一行给出一个字符串。"
     hints:
       - 打印 `generate` 返回值的形状。
-      - 你的这一批只有一行。
+      - 你的输入只有一条，所以结果也只有一行。
       - 在解码之前或之后取出这一行。
 stub:
   module: |
     在自己的电脑上运行真实的对话模型：从消息到文本，从文本到 token，再从 token 到回复。
 
-    `python local_llm.py [模型]` 会用 Hugging Face Hub 或本地文件夹中的模型运行你的函数。
+    `python assignments/local_llm/local_llm.py [模型]` 会用 Hugging Face Hub
+    或本地文件夹中的模型运行你的函数。
     下面的例子和评分程序一样，用的是课程自带的小模型。
   docstrings:
     load: |
@@ -314,11 +315,16 @@ stub:
       按这个分词器自己的对话模板，把整段对话排成一个字符串。
 
       字符串在助手即将开口的地方结束。不修改 `messages`。
-    count_tokens: 分词器把 `text` 切成多少个 token。文本按原样计数，无论多长。
+    count_tokens: |
+      分词器把 `text` 切成多少个 token。文本按原样计数，无论多长。
+
+      `text` 里写着的特殊 token 要计入。有些分词器还会自动添加起止 token，
+      这些算不算都可以。
     first_pieces: |
       `text` 的前 `n` 个 token（不足则取全部），每个单独解码。
 
       什么都不丢弃：空格、特殊 token，以及字符的一部分解码出的 "�"，都要保留。
+      分词器自动添加的起止 token，留不留都可以。
     truncate: |
       `text` 的开头部分：在它的 token 边界处截断，最多含 `budget` 个 token。
 

@@ -135,6 +135,17 @@ def test_mistakes_are_named(grade, edits, slugs):
             ],
             "build_prompt count_tokens first_pieces truncate chat",
         ),
+        (
+            [
+                ("(messages, tokenize", "(messages[-20:], tokenize"),
+                ('len(tokenizer(text)["input_ids"])', 'len(tokenizer(text)["input_ids"][:4096])'),
+                ('(text)["input_ids"][:n]', '(text[:200])["input_ids"][:n]'),
+                ('(text)["input_ids"][:budget]', '(text, truncation=True)["input_ids"][:budget]'),
+                ("max_new_tokens=max_new_tokens", "max_new_tokens=min(max_new_tokens, 100)"),
+            ],
+            "build_prompt count_tokens first_pieces truncate chat",
+        ),
+        ([("temperature=temperature", "temperature=min(temperature, 1.0)")], "chat"),
         ([("temperature=0.7", "temperature=0.8")], "chat"),
         ([("temperature=temperature", "temperature=temperature ** 2")], "chat"),
         ([("shape[1]:]", "shape[1]:-1]")], "chat"),
@@ -144,6 +155,15 @@ def test_unlisted_mistakes_lose_points_and_get_no_name(grade, edits, functions):
     result = grade("local_llm", edited(edits))
     assert [f.name for f in result.functions if f.state == "failed"] == functions.split()
     assert result.mistakes == []
+
+
+@pytest.mark.parametrize("above_zero", ["temperature=temperature", "do_sample=True"])
+def test_a_sampling_fault_is_shown_on_a_call_that_samples(grade, above_zero):
+    choice = f"**(dict({above_zero}) if temperature else dict(do_sample=False))"
+    edit = ("do_sample=temperature > 0, temperature=temperature", choice)
+    result = grade("local_llm", edited([edit]))
+    [chat] = [function for function in result.functions if function.state == "failed"]
+    assert "temperature=300" in repr(chat) and "pretend model" in repr(chat)
 
 
 def test_a_second_start_token_is_only_advice(grade):
@@ -189,12 +209,15 @@ def test_figures_about_the_tiny_model(lab, solution):
 
 
 def test_experiment_on_real_tokenizers(lab, solution):
+    from transformers import AutoTokenizer
+
     experiment = lab.module("experiment")
     blocks = list(experiment.run(solution, Options(lab.root, SMOL)))
     counts = dict(next(block for block in blocks if isinstance(block, Bars)).series)
     english, chinese, *_ = experiment.SAMPLES.values()
     assert [len(english), len(chinese)] == [57, 13]
     assert [counts[experiment.GPT2][:2], counts[experiment.XLM][1]] == [[14, 24], 8]
+    assert len(AutoTokenizer.from_pretrained(experiment.XLM).encode(chinese)) == 10
     decoded = [text for _, text in [b for b in blocks if isinstance(b, Table)][-1].rows]
     assert [text == repr(english) for text in decoded] == [True, False, False, False]
 
