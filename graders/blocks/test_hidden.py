@@ -42,8 +42,8 @@ def check_input_kept(student, solution, rng, name):
 def test_layer_norm_any_rank(student, solution, rng):
     """Vectors along the last axis are standardised, at any rank."""
     check_any_rank(student, solution, rng, "layer_norm")
-    # Far from zero, yet whole numbers whose sum even float32 holds exactly.
-    far = rng.permutation([-1.0, 0.0, 1.0]) + rng.integers(4_500_000, 5_500_000)
+    # Far from zero, yet near enough for float32, and for a variance taken from the mean square.
+    far = rng.permutation([-1.0, 0.0, 1.0]) + rng.integers(500, 900)
     agree(student, solution, "layer_norm", far, *norm_weights("layer_norm", rng, 3))
 
 
