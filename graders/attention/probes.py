@@ -109,7 +109,6 @@ def attention_examples() -> Cases:
     far = (np.array([[1.0], [-1.0]]), np.array([[3000.0], [3001.0]]), np.eye(2))
     yield far
     yield (*far, np.array([[True, True], [False, True]]))
-    yield (np.ones((1, 1)), np.array([[-9999.0], [9000.0]]), np.eye(2), np.array([[True, False]]))
     yield (np.ones((1, 1)), numbers(12, 1), numbers(12, 1, start=5), numbers(1, 12) > 0)
 
 

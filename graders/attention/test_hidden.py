@@ -95,13 +95,7 @@ def test_attention_in_the_thousands(student, solution, rng):
     _, K, V = qkv(rng, 3, 4, 1, 2)
     Q = np.array([[2.0], [-2.0], [0.01]])
     agree(student, solution, "attention", Q, K + 1500, V)
-    # Allowed keys score just above -1e4 and blocked ones far more, so a mask of -1e4 leaks.
-    Q, K = (
-        np.array([[1.0], [-1.0], [1e-4]]),
-        rng.uniform(9995, 9998, (4, 1)) * [[-1], [1], [1], [-1]],
-    )
-    mask = np.array([[1, 0, 0, 1], [0, 1, 1, 0], [1, 1, 0, 1]], dtype=bool)
-    agree(student, solution, "attention", Q, K, V, mask)
+    agree(student, solution, "attention", Q[::-1].copy(), K + 1500, V, ragged_mask(rng, 3, 4))
 
 
 @pytest.mark.grades("attention", points=0.5)

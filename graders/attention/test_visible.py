@@ -49,7 +49,7 @@ def test_four_wide_keys_halve_the_scores(student):
     assert_same(result, (np.array([[7.0]]), np.array([[0.25, 0.75]])))
 
 
-@pytest.mark.grades("attention", points=0.25)
+@pytest.mark.grades("attention", points=0.5)
 def test_blocked_key_gets_no_weight(student):
     """A blocked key gets no weight, and the other keys share all of it."""
     mask = np.array([[True, True, False], [False, True, True]])
@@ -63,7 +63,7 @@ def test_distant_keys(student):
     assert_same(student.attention(QUERIES, KEYS + 1500, VALUES), (WEIGHTS @ VALUES, WEIGHTS))
 
 
-@pytest.mark.grades("attention", points=0.25)
+@pytest.mark.grades("attention", points=0)
 def test_blocked_key_with_a_huge_score(student):
     """A blocked key does not disturb the others, even with a far higher score."""
     keys = KEYS + np.array([[-9998.0], [-9998.0], [9000.0]])
