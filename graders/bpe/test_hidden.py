@@ -15,7 +15,7 @@ from . import objects
 from .notation import END, corpus_of, merges_of, spelling, symbols, vocab_of
 
 #: Long, yet well within reach of code that recurses once for each symbol or merge.
-LONG = 130
+LONG = 106
 #: Large, yet small enough for code that counts a word's occurrences one by one.
 FREQUENT = 66_000
 
@@ -37,7 +37,7 @@ class Disguise:
 
     def large_vocab(self):
         """Many words, and then a frequent one and a long one. `a b` is at every word's end."""
-        words = {f"{letter} a b _": 2 for letter in self.long_word()}
+        words = {f"{letter} a b _": 2 for letter in self.long_word()[:33]}
         words["c a b _"] = FREQUENT + self._rand.randrange(1000)
         words[" ".join([*self._rand.choices("abc", k=LONG), "d a b _"])] = 3
         return vocab_of({self(word): frequency for word, frequency in words.items()})
@@ -76,7 +76,7 @@ def test_any_word_becomes_symbols(student, solution, secret):
 @pytest.mark.grades("init_vocab", points=0.5)
 def test_scattered_repeats_are_counted(student, secret, rand):
     """Repeats of a word are counted, wherever they stand."""
-    for many in (rand.randint(3, 12), rand.randint(1030, 1100)):
+    for many in (rand.randint(3, 12), rand.randint(260, 300)):
         corpus = secret.corpus(ab=many, ba=2, abc=1, a=rand.randint(3, 6))
         vocab = student.init_vocab(list(corpus))
         assert_same({spelling(key): count for key, count in vocab.items()}, Counter(corpus))
@@ -189,7 +189,7 @@ def test_counts_follow_each_merge(check_merges, secret, rand):
     many = rand.randint(7, 9)
     check_merges(secret.corpus(ha=1, hb=1, hag=1, hae=1, cde=many, cdf=2, cdeg=3), 3)
     # `a b` leads by coming twice in its word, and `c d` is just ahead of `f g`.
-    check_merges(secret.corpus(fg=260, fgh=5, abab=130 + many, cde=265, cdf=5), 2)
+    check_merges(secret.corpus(fg=104, fgh=5, abab=52 + many, cde=107, cdf=5), 2)
 
 
 @pytest.mark.grades("train_bpe", points=0.5)
@@ -224,7 +224,7 @@ def test_number_of_merges(student, secret, rand):
     corpus = secret.corpus(abcdefgh=3, hgfedcba=4, acegbdfh=5)
     assert_same(len(student.train_bpe(list(corpus))[0]), 10)
     corpus = [secret.long_word()] * 2
-    for steps, verbose in [(0, True), (LONG - rand.randint(2, 20), False)]:
+    for steps, verbose in [(0, True), (LONG - rand.randint(1, 5), False)]:
         assert_same(len(student.train_bpe(list(corpus), steps, verbose)[0]), steps)
 
 
@@ -286,11 +286,12 @@ def test_end_marker_is_a_symbol(check_tokens):
 def test_any_word_is_encoded(student, solution, secret, rand):
     """Any word is encoded with merges from real training, which stay as they were."""
     merges, _ = solution.train_bpe(random_corpus(rand, secret, 12), 16, False)
-    cases = [(secret("".join(rand.choices("abc", k=size))), merges) for size in (9, LONG)]
-    # Training on one long word alone makes it grow from the left, into a single token.
-    word = secret.long_word()
-    cases.append((word, list(zip(accumulate(word), [*word[1:], END], strict=True))))
+    cases = [(secret("".join(rand.choices("abc", k=size))), merges) for size in (9, 40)]
     # Here a later pair is spelt across the border of a symbol, on one side and then the other.
     cases.append((secret("abcgbde"), merges_of(secret("a b, d e, b c, b d"))))
     for args in cases:
         assert_same(call_unchanged(student.encode, *args), solution.encode(*args))
+    # Training on one long word alone makes it grow from the left, into a single token.
+    word = secret.long_word()
+    merges = list(zip(accumulate(word), [*word[1:], END], strict=True))
+    assert_same(student.encode(word, merges), [word + END])

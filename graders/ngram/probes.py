@@ -155,9 +155,9 @@ def next_token_examples() -> Cases:
         ("bccc", "a", 1.0),
         ("bccc", "a", 0.5),
         ("b" + "c" * 16, "a", 4.0),
-        ({"b": 2000, "c": 6000}, "a", 0.5),
     ]:
         yield table_of(a=followers), tuple(prefix), temperature, Random(1)
+    yield table_of(a={"b": 2000, "c": 6000}), ("a",), 0.5, Random(1)
     yield table_of(ab="c"), ("z", "b"), 1.0, Random(1)
     yield table_of(a="bccc"), ("a",)
 

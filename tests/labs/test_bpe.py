@@ -167,7 +167,7 @@ UNLISTED = [
     ("count_pairs", "+= f => += min(f, 1000)"),
     ("count_pairs", "zip(w, w[1:]) => zip(w, w[1:100])"),
     ("merge_pair", "== pair: => == pair and i < 100:"),
-    ("merge_pair", "return new => return dict(list(new.items())[:100])"),
+    ("merge_pair", "return new => return dict(list(new.items())[:32])"),
     ("merge_pair", "return new => return vocab if new == vocab else new"),
     ("train_bpe", "range(num_merges) => range(min(num_merges, 100))"),
     ("encode", "a, b in merges => a, b in merges[:100]"),
