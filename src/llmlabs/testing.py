@@ -21,10 +21,17 @@ FALSE_ALARM = 1e-9
 class Mismatch(AssertionError):
     """A failure with a sentence for the student, which is shown if the test is visible."""
 
-    def __init__(self, text: Text, values: tuple[Any, Any] | None = None) -> None:
-        super().__init__(text)
-        self.text = text
+    def __init__(
+        self, text: Text | Callable[[], Text], values: tuple[Any, Any] | None = None
+    ) -> None:
+        super().__init__()
+        self._text = text
         self.values = values
+
+    @property
+    def text(self) -> Text:
+        """Most failures are never shown, so the sentence may be left to be worked out here."""
+        return self._text if isinstance(self._text, Text) else self._text()
 
     def __str__(self) -> str:
         if self.values is None:
@@ -39,7 +46,7 @@ def assert_same(
     __tracebackhide__ = True
     tolerance = Tolerance(atol, rtol, ordered)
     if not same(actual, expected, tolerance):
-        raise Mismatch(difference(actual, expected, tolerance).text, (actual, expected))
+        raise Mismatch(lambda: difference(actual, expected, tolerance).text, (actual, expected))
 
 
 def call_unchanged(function: Callable[..., Any], *args: Any) -> Any:

@@ -36,4 +36,6 @@ def printable(text: str, limit: int = 2000) -> str:
     """Make text from student code safe to store and show: bounded, and free of control codes."""
     if len(text) > limit:
         text = text[:limit] + "…"
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -20,7 +20,7 @@ from llmlabs.worker.loader import Loaded, Place, Source
 #: After one hang, further suspects get this share of the time.
 IMPATIENCE = 0.05
 MAX_SKIPPED_STATEMENTS = 6
-MAX_REMEMBERED_REPLIES = 20_000
+MAX_REMEMBERED_BYTES = 20_000_000
 
 Function = Callable[..., Any]
 
@@ -244,6 +244,7 @@ class TrustedRemote(Remote):
     def __init__(self, launcher: Launcher, program: Program, limits: Limits) -> None:
         super().__init__(launcher, program, limits)
         self._replies: dict[bytes, bytes] = {}
+        self._room = MAX_REMEMBERED_BYTES
 
     def allow_afresh(self) -> None:
         if self._channel:
@@ -256,6 +257,7 @@ class TrustedRemote(Remote):
             return self._reply(self._decode(self._replies[key]))
         reply, data = self._exchange(0, request, (), None)
         repeatable = b'{"handle"' not in request + data
-        if repeatable and len(self._replies) < MAX_REMEMBERED_REPLIES:
+        if repeatable and len(data) <= self._room:
             self._replies[key] = data
+            self._room -= len(data)
         return reply
