@@ -5,11 +5,12 @@ costs the tests of the scale, and not the whole function.
 import numpy as np
 import pytest
 
-from llmlabs.testing import assert_same, call_unchanged
+from llmlabs.testing import assert_same, call_unchanged, each
 
 
-def agree(student, solution, function, *args, atol=1e-6):
-    assert_same(getattr(student, function)(*args), getattr(solution, function)(*args), atol=atol)
+def agree(student, solution, function, cases, atol=1e-6):
+    yours, right = (each(getattr(lab, function), cases) for lab in (student, solution))
+    assert_same(yours, right, atol=atol)
 
 
 def qkv(rng, m, n, d_k, d_v):
@@ -32,31 +33,31 @@ def ragged_mask(rng, m, n):
 @pytest.mark.grades("softmax", points=0.75)
 def test_softmax_defaults_to_last_axis(student, solution, rng):
     """By default, softmax works along the last axis of any array."""
-    for shape in [(4, 4), (2, 300), (2, 3, 1), (2, 3, 2, 4)]:
-        agree(student, solution, "softmax", rng.normal(size=shape) * 3)
+    shapes = [(4, 4), (2, 300), (2, 3, 1), (2, 3, 2, 4)]
+    agree(student, solution, "softmax", [(rng.normal(size=shape) * 3,) for shape in shapes])
 
 
 @pytest.mark.grades("softmax", points=0.75)
 def test_softmax_along_any_axis(student, solution, rng):
     """Softmax works along whichever axis is asked for."""
-    cases = [((3, 3), 0), ((2, 5), 1), ((3, 3, 3), -2), ((2, 3, 4, 2), 2), ((3, 2, 2, 4, 2), 3)]
-    for shape, axis in cases:
-        agree(student, solution, "softmax", rng.normal(size=shape) * 3, axis)
+    axes = [((3, 3), 0), ((2, 5), 1), ((3, 3, 3), -2), ((2, 3, 4, 2), 2), ((3, 2, 2, 4, 2), 3)]
+    cases = [(rng.normal(size=shape) * 3, axis) for shape, axis in axes]
+    agree(student, solution, "softmax", cases)
 
 
 @pytest.mark.grades("softmax", points=0.5)
 def test_softmax_in_the_thousands(student, solution, rng):
     """Scores in the thousands give the right probabilities, the tiny ones too."""
-    for offsets in ([8000] * 4, [-8000] * 4, [-3000, 3000, 0, 3000, 2980, 2970]):
-        agree(student, solution, "softmax", rng.uniform(-2, 2, len(offsets)) + offsets, atol=1e-18)
+    levels = [[8000] * 4, [-8000] * 4, [-3000, 3000, 0, 3000, 2980, 2970]]
+    cases = [(rng.uniform(-2, 2, len(offsets)) + offsets,) for offsets in levels]
+    agree(student, solution, "softmax", cases, atol=1e-18)
 
 
 @pytest.mark.grades("softmax", points=0.5)
 def test_softmax_of_distant_rows(student, solution, rng):
     """One row's scores may be far from another's."""
     x = rng.normal(size=(3, 4)) + np.array([[-4000], [5000], [0]])
-    agree(student, solution, "softmax", x.copy())
-    agree(student, solution, "softmax", x.T.copy(), 0)
+    agree(student, solution, "softmax", [(x,), (x.T.copy(), 0)])
 
 
 @pytest.mark.grades("softmax", points=0.5)
@@ -69,24 +70,24 @@ def test_softmax_keeps_its_argument(student, solution, rng):
 @pytest.mark.grades("attention", points=1.5)
 def test_scale_follows_key_width(student, solution, rng):
     """Scores are divided by √d_k, for any key width."""
-    for d_k in (2, 5, 64, 200):
-        agree(student, solution, "attention", *qkv(rng, 3, 3, d_k, 6))
+    agree(student, solution, "attention", [qkv(rng, 3, 3, d_k, 6) for d_k in (2, 5, 64, 200)])
 
 
 @pytest.mark.grades("attention", points=0.75)
 def test_any_number_of_queries_and_keys(student, solution, rng):
     """Any number of queries can attend to any number of keys."""
-    for m, n, d_v in [(1, 2, 1), (4, 4, 4), (3, 70, 2), (40, 2, 3), (2, 1, 3)]:
-        agree(student, solution, "attention", *qkv(rng, m, n, 1, d_v))
+    sizes = [(1, 2, 1), (4, 4, 4), (3, 70, 2), (40, 2, 3), (2, 1, 3)]
+    agree(student, solution, "attention", [qkv(rng, m, n, 1, d_v) for m, n, d_v in sizes])
 
 
 @pytest.mark.grades("attention", points=1)
 def test_any_mask(student, solution, rng):
     """Only allowed keys get weight, whatever the mask's pattern."""
-    for mask in (ragged_mask(rng, 4, 4), ragged_mask(rng, 4, 40), np.ones((2, 3), dtype=bool)):
-        Q, K, V = qkv(rng, *mask.shape, 1, 2)
+    masks = [ragged_mask(rng, 4, 4), ragged_mask(rng, 4, 40), np.ones((2, 3), dtype=bool)]
+    cases = [(*qkv(rng, *mask.shape, 1, 2), mask) for mask in masks]
+    for _, K, _, _ in cases:
         K[1] = 0  # A score of exactly 0 is not a blocked one.
-        agree(student, solution, "attention", Q, K, V, mask)
+    agree(student, solution, "attention", cases)
 
 
 @pytest.mark.grades("attention", points=0.25)
@@ -94,15 +95,15 @@ def test_attention_in_the_thousands(student, solution, rng):
     """Attention is right for scores in the thousands."""
     _, K, V = qkv(rng, 3, 4, 1, 2)
     Q = np.array([[2.0], [-2.0], [0.01]])
-    agree(student, solution, "attention", Q, K + 1500, V)
-    agree(student, solution, "attention", Q[::-1].copy(), K + 1500, V, ragged_mask(rng, 3, 4))
+    cases = [(Q, K + 1500, V), (Q[::-1].copy(), K + 1500, V.copy(), ragged_mask(rng, 3, 4))]
+    agree(student, solution, "attention", cases)
 
 
 @pytest.mark.grades("attention", points=0.5)
 def test_scale_and_mask_together(student, solution, rng):
     """Scaling and masking work together."""
-    for mask in (np.tri(10, dtype=bool), ragged_mask(rng, 7, 4), np.array([[True]])):
-        agree(student, solution, "attention", *qkv(rng, *mask.shape, 6, 3), mask)
+    masks = [np.tri(10, dtype=bool), ragged_mask(rng, 7, 4), np.array([[True]])]
+    agree(student, solution, "attention", [(*qkv(rng, *mask.shape, 6, 3), mask) for mask in masks])
 
 
 @pytest.mark.grades("attention", points=0.25)
@@ -123,38 +124,37 @@ def test_mask_of_any_size(student, solution, rand):
 @pytest.mark.grades("causal_mask", points=0.25)
 def test_mask_is_boolean(student, solution, rand):
     """The mask is boolean."""
-    agree(student, solution, "causal_mask", rand.randint(5, 12))
+    agree(student, solution, "causal_mask", [(rand.randint(5, 12),)])
 
 
 @pytest.mark.grades("multi_head_attention", points=0.75)
 def test_four_projections(student, solution, rng):
     """With one head, each of the four matrices does its own job."""
-    for n, d_model in [(4, 4), (5, 3)]:
-        agree(student, solution, "multi_head_attention", *layer(rng, n, d_model), 1)
+    cases = [(*layer(rng, n, d_model), 1) for n, d_model in [(4, 4), (5, 3)]]
+    agree(student, solution, "multi_head_attention", cases)
 
 
 @pytest.mark.grades("multi_head_attention", points=1.25)
 def test_heads_take_blocks_of_columns(student, solution, rng):
     """Each head takes its own block of columns, and is scaled by that block's width."""
-    for n, d_model, num_heads in [(3, 4, 2), (5, 6, 3), (2, 12, 2), (4, 18, 9)]:
-        *inputs, _ = layer(rng, n, d_model)
-        agree(student, solution, "multi_head_attention", *inputs, np.eye(d_model), num_heads)
+    sizes = [(3, 4, 2), (5, 6, 3), (2, 12, 2), (4, 18, 9)]
+    cases = [(*layer(rng, n, width)[:-1], np.eye(width), heads) for n, width, heads in sizes]
+    agree(student, solution, "multi_head_attention", cases)
 
 
 @pytest.mark.grades("multi_head_attention", points=0.75)
 def test_mask_reaches_every_head(student, solution, rng):
     """Every head obeys the mask that was given."""
-    for mask in (np.tri(3, dtype=bool), ragged_mask(rng, 5, 5)):
-        *inputs, _ = layer(rng, len(mask), 3)
-        agree(student, solution, "multi_head_attention", *inputs, np.eye(3), 3, mask)
+    masks = [np.tri(3, dtype=bool), ragged_mask(rng, 5, 5)]
+    cases = [(*layer(rng, len(mask), 3)[:-1], np.eye(3), 3, mask) for mask in masks]
+    agree(student, solution, "multi_head_attention", cases)
 
 
 @pytest.mark.grades("multi_head_attention", points=0.75)
 def test_whole_layer(student, solution, rng):
     """Projections, heads and mask work together."""
-    cases = [(ragged_mask(rng, 6, 6), 10, 2), (np.tri(34, dtype=bool), 15, 5)]
-    for mask, d_model, num_heads in [*cases, (np.array([[True]]), 4, 2)]:
-        inputs = layer(rng, len(mask), d_model)
-        agree(student, solution, "multi_head_attention", *inputs, num_heads, mask)
+    masks = [ragged_mask(rng, 6, 6), np.tri(34, dtype=bool), np.array([[True]])]
+    sizes = zip(masks, [10, 15, 4], [2, 5, 2], strict=True)
+    cases = [(*layer(rng, len(mask), width), heads, mask) for mask, width, heads in sizes]
     X, *matrices = layer(rng, 3, 6)
-    agree(student, solution, "multi_head_attention", X * 50, *matrices, 2)
+    agree(student, solution, "multi_head_attention", [*cases, (X * 50, *matrices, 2)])

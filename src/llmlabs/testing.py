@@ -1,8 +1,9 @@
 """What a lab's tests import. Each works alike under the grader and under plain pytest."""
 
+import copy
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from llmlabs.checking.compare import Tolerance, same
@@ -12,7 +13,15 @@ from llmlabs.text import Text
 from llmlabs.worker.codec import to_tree
 from llmlabs.worker.inplace import is_generator
 
-__all__ = ["Mismatch", "assert_draws", "assert_same", "call_unchanged", "evaluate", "repeat"]
+__all__ = [
+    "Mismatch",
+    "assert_draws",
+    "assert_same",
+    "call_unchanged",
+    "each",
+    "evaluate",
+    "repeat",
+]
 
 #: The most that one `assert_draws` can fail a correct sampler.
 FALSE_ALARM = 1e-9
@@ -67,6 +76,13 @@ def repeat(function: Callable[..., Any], times: int, *args: Any) -> list[Any]:
         assert isinstance(results, list) and len(results) == times
         return results
     return [function(*args) for _ in range(times)]
+
+
+def each(function: Callable[..., Any], cases: Iterable[Sequence[Any]]) -> Any:
+    """The result of `function(*args)` for each case, in one trip. The cases are left unchanged."""
+    if in_one_trip := getattr(function, "each", None):
+        return in_one_trip(list(cases))
+    return [function(*args) for args in copy.deepcopy(list(cases))]
 
 
 def evaluate(module: Any, recipe: Any) -> Any:

@@ -178,3 +178,12 @@ def test_time_used_by_the_student_is_not_blamed_on_the_solution(small):
     wrong = solved(small, count_words="def count_words(text): return {'a': 2}")
     with Grader(small, Limits(wall_seconds=1), "secret") as grader:
         assert not added_passes(grader.grade({"words.py": wrong.encode()}))
+
+
+def test_each_makes_many_calls_in_one_trip(small):
+    body = ["assert each(student.count_words, [('a',), ('b b',)]) == [{'a': 1}, {'b': 2}]"]
+    add_test(small, body, before="from llmlabs.testing import each\n")
+    assert added_passes(grade(small, small.solution()))
+    assert not added_passes(
+        grade(small, solved(small, count_words="def count_words(t): return {}"))
+    )

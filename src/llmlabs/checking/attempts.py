@@ -75,16 +75,16 @@ class Attempts:
 
     def across_labs(self, case: Case, stand_ins: Sequence[str]) -> Failure | None:
         """Try with the student's other labs, unless they hang, then with stand-ins for them."""
-        hung = False
+        hangs_before, hung = self.hangs.copy(), False
         if not self._hangs_elsewhere:
-            hangs_before = self.hangs.copy()
             failure = self._once(case, stand_ins)
             if not (failure and self._failing_elsewhere()):
                 return failure
-            # Only a hang that the stand-ins do not cure is this lab's.
-            hung, self.hangs = self.hangs[case.suspect] > hangs_before[case.suspect], hangs_before
+            hung = self.hangs[case.suspect] > hangs_before[case.suspect]
         failure = self._once(case, [*stand_ins, *self._failing_elsewhere()])
-        self._hangs_elsewhere |= hung and not self.hangs[case.suspect]
+        if hung and not self.hangs[case.suspect]:
+            # The stand-ins cured the hang, so it is not this lab's.
+            self.hangs, self._hangs_elsewhere = hangs_before, True
         return failure
 
     def watched_trial(self, function: str) -> Trial:

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -31,24 +30,22 @@ def impatient(limits: Limits) -> Limits:
     )
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(msgspec.Struct, frozen=True):
     function: str
     args: Sequence[Any]
-    kwargs: Mapping[str, Any] = field(default_factory=dict)
+    kwargs: Mapping[str, Any] = {}
     times: int | None = None
     seed: int = 0
     watched: bool = False
     has_handles: bool = False
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(msgspec.Struct, frozen=True):
     """`changed` holds the new content of each argument that the call changed, by position."""
 
     value: Any = None
     error: Raised | None = None
-    changed: Mapping[int, Any] = field(default_factory=dict)
+    changed: Mapping[int, Any] = {}
     used_global_generator: bool = False
     printed: str = ""
 

@@ -1,8 +1,9 @@
 """One run of one test: the `student` and `solution` that it sees, and what it did to them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from llmlabs.checking.accidents import Accident, raised
 from llmlabs.checking.remote import Call, Remote, Reply, TrustedRemote
@@ -10,7 +11,7 @@ from llmlabs.course.settings import Limits
 from llmlabs.errors import LabError
 from llmlabs.worker.codec import Unsendable
 from llmlabs.worker.inplace import is_generator, overwrite
-from llmlabs.worker.server import EVALUATE
+from llmlabs.worker.server import EACH, EVALUATE
 
 
 class Function:
@@ -25,6 +26,9 @@ class Function:
 
     def repeat(self, times: int, *args: Any) -> Any:
         return self._module._call(Call(self.__name__, args, times=times))
+
+    def each(self, cases: list[Sequence[Any]]) -> Any:
+        return self._module._call(Call(EACH, (), {"function": self.__name__, "cases": cases}))
 
     def _evaluate(self, recipe: Any) -> Any:
         """An `observe` is given only the function, and may need to look into its result."""

@@ -29,6 +29,8 @@ from llmlabs.worker.loader import Function, Loader, Place, Source, describe
 MAX_PRINTED_BYTES = 2000
 #: The function name under which a call gives back its argument, built here from a recipe.
 EVALUATE = "evaluate"
+#: The function name under which one call makes many: `function(*args)` for each of `cases`.
+EACH = "each"
 
 _SOURCES = msgspec.msgpack.Decoder(list[Source])
 
@@ -136,6 +138,8 @@ class Server:
     def _function(self, name: str) -> Function:
         if name == EVALUATE:
             return lambda built: built
+        if name == EACH:
+            return lambda function, cases: [self._function(function)(*args) for args in cases]
         module, _, function = name.partition(".")
         found: Function = getattr(self._loaders[module].module, function)
         return found
