@@ -30,7 +30,7 @@ import numpy as np
 import reference
 
 def assert_same(actual, expected, **_):
-    if isinstance(expected, tuple):
+    if isinstance(expected, (tuple, list)):
         for part, wanted in zip(actual, expected, strict=True):
             assert_same(part, wanted)
         return
@@ -43,6 +43,9 @@ def call_unchanged(function, *args):
     result = function(*args)
     assert_same(args, before)
     return result
+
+def each(function, cases):
+    return [function(*args) for args in cases]
 
 def run(test, names):
     fixtures = dict(student=types.SimpleNamespace(**names), solution=reference)
