@@ -20,6 +20,7 @@ import tomllib
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EXTRAS_OF_COMMANDS = {"test": ["dev"], "benchmark": ["benchmarks"]}
 
 
 def say(english: str, chinese: str) -> None:
@@ -101,7 +102,7 @@ def main() -> int:
     if not inside and VENV_PYTHON.exists() and (VENV / "pyvenv.cfg").exists():
         return continue_in_venv()
     command, *rest = sys.argv[1:] or [""]
-    wanted = requirements(rest if command == "install" else ["dev"] if command == "test" else [])
+    wanted = requirements(rest if command == "install" else EXTRAS_OF_COMMANDS.get(command, []))
     if not all(map(is_met, wanted)):
         if not inside:
             return continue_in_venv() if make_venv() else 2

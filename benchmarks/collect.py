@@ -1,4 +1,4 @@
-"""Collecting a class against grading it: `python benchmarks/collect.py [--students N]`.
+"""Collecting a class against grading it: `python tasks.py benchmark collect [--students N]`.
 
 The class is a generated Canvas download in which every student's file differs. A third of them
 hand in the bare file, a third a zip, and a third a zip of a whole release with untouched stubs

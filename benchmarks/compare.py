@@ -1,6 +1,6 @@
 """The attention lab through llmlabs, nbgrader, Otter and a pytest process per student.
 
-    python benchmarks/compare.py
+    python tasks.py benchmark compare
 
 Each tool grades the same generated class, one submission at a time, with the same tests and no
 reuse. The slow tools get the first few submissions only. So that their start-up does not count
@@ -8,11 +8,8 @@ against them, their time for a class of three is taken off. Ours stays in.
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks import classes
 from benchmarks.rivals import Rivals

@@ -1,6 +1,6 @@
 """Notebooks: grading them against grading the same code in files, and the check cell's wait.
 
-    python benchmarks/notebook.py
+    python tasks.py benchmark notebook
 
 Each generated submission is graded as a file and as a released notebook, turn about, by one warm
 grader. Each notebook carries a large output, as saved ones do. The check cell is timed from
@@ -10,15 +10,12 @@ request to reply on a real kernel, after an edit each time.
 import argparse
 import json
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks import classes
 from llmlabs.checking.grader import Grader

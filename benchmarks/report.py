@@ -1,4 +1,4 @@
-"""A class's report against grading it: `python -m benchmarks.report [--students N]`.
+"""A class's report against grading it: `python tasks.py benchmark report [--students N]`.
 
 The class is generated as the demo's is, with right, wrong and partial work, and no two files the
 same. It is collected first. Both commands run as an instructor runs them, start-up included.

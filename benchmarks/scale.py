@@ -1,6 +1,6 @@
 """How `grade` scales: with jobs, with the class, with torch, and with an endless loop.
 
-    python benchmarks/scale.py [jobs] [class] [torch] [loop]
+    python tasks.py benchmark scale [jobs] [class] [torch] [loop]
 
 Every figure is the whole command, in an empty work folder, on a class with a third wrong.
 `class` takes minutes by itself, so it runs only when it is named.
@@ -8,10 +8,6 @@ Every figure is the whole command, in an empty work folder, on a class with a th
 
 import argparse
 import os
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks import classes
 from llmlabs.authoring.samples import correct_styles, replacing

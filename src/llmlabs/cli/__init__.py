@@ -38,6 +38,7 @@ INSTRUCTOR_COMMANDS = {
     "generate": "refresh stubs, checkpoints and recorded behaviour",
     "demo": "run the whole cycle on a generated class",
     "test": "run the project's own tests",
+    "benchmark": "measure the project's speed, fairness or strictness",
 }
 COMMANDS = {**STUDENT_COMMANDS, **{k: Text.of(v) for k, v in INSTRUCTOR_COMMANDS.items()}}
 
