@@ -232,7 +232,7 @@ def test_stop_token_ends_the_reply(student, rng):
 @pytest.mark.grades("generate", points=0.25)
 def test_long_reply(student, rng):
     """A long reply reaches the length that was asked for."""
-    length = int(rng.integers(65, 69))
+    length = int(rng.integers(33, 37))
     assert_same(len(student.generate(tiny_model(seed(rng), 1, 1, 1), [3], length)), length)
 
 

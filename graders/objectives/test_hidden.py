@@ -116,9 +116,12 @@ def test_shares_of_replacements(student, rand):
     token, *vocab = words(rand, 41)
     vocab += ["<UNK>"] * 40
     drawn = repeat(student.choose_replacement, 8000, token, vocab, generator(rand))
-    fates = [draws.fate(token, shown, vocab) for shown in drawn]
+    fate_of = {shown: draws.fate(token, shown, vocab) for shown in set(drawn)}
+    fates = [fate_of[shown] for shown in drawn]
     assert_draws(fates, {"<MASK>": 8, "random": 1, "kept": 1})
-    assert_draws([shown == "<UNK>" for shown in drawn if shown in vocab], {True: 1, False: 1})
+    assert_draws(
+        [shown == "<UNK>" for shown in drawn if fate_of[shown] == "random"], {True: 1, False: 1}
+    )
 
 
 @pytest.mark.grades("choose_replacement", points=0.25)

@@ -15,6 +15,7 @@ from llmlabs.worker.codec import Handle
 _SEQUENCES = (list, tuple, np.ndarray)
 _NUMBERS = (int, float, np.integer, np.floating)
 _BOOLEANS = (bool, np.bool_)
+_EXACT = {str, int, type(None)}
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def same(actual: Any, expected: Any, tolerance: Tolerance) -> bool:
     if isinstance(expected, list | tuple):
         if not isinstance(actual, list | tuple) or len(actual) != len(expected):
             return False
+        if {*map(type, actual), *map(type, expected)} <= _EXACT:
+            return list(actual) == list(expected)
         return all(same(a, e, tolerance) for a, e in zip(actual, expected, strict=True))
     if isinstance(expected, Handle):
         return isinstance(actual, Handle) and actual.kind == expected.kind

@@ -170,6 +170,10 @@ class _Encoder:
 
     def _items(self, items: Any, depth: int) -> list[Any]:
         self._spend(len(items))
+        kinds = set(map(type, items)) if len(items) > 3 else None
+        if kinds == {str}:  # Tokens, the commonest long list, need no call for each.
+            self._spend(sum(map(len, items)) // 32)
+            return list(items)
         return [item if type(item) in _PLAIN else self.tree(item, depth + 1) for item in items]
 
     def _array(self, array: np.ndarray, depth: int) -> Any:
