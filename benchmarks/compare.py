@@ -38,9 +38,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         rivals = Rivals(lab, Path(scratch), args.otter and args.otter.absolute())
         for tool in args.tools:
-            small, whole = (
+            # A tool's first run is slowed by cold caches, and is thrown away.
+            _, small, whole = (
                 classes.checked(getattr(rivals, tool)(sources[:size]), tool).seconds
-                for size in (SMALL_CLASS, args.others)
+                for size in (1, SMALL_CLASS, args.others)
             )
             show(tool, args.others, whole, (whole - small) / (args.others - SMALL_CLASS), ours)
 
