@@ -187,3 +187,14 @@ def test_each_makes_many_calls_in_one_trip(small):
     assert not added_passes(
         grade(small, solved(small, count_words="def count_words(t): return {}"))
     )
+
+
+@pytest.mark.parametrize(
+    "imports",
+    ["import absent, collections as c", "from typing import Absent, collections as c"],
+)
+def test_a_missing_name_in_an_import_does_not_take_the_others_along(small, imports):
+    source = solved(small, count_words="def count_words(t): return c.Counter(t.split())")
+    result = grade(small, f"{imports}\n{source}")
+    assert result.score == 20
+    assert [note.location.line for note in result.notes] == [1]

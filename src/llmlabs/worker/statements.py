@@ -1,8 +1,9 @@
 """Cuts source into top-level statements, so that a syntax error spoils only the one that has it."""
 
 import ast
+import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 # A line at the left margin starts a statement, unless it can only continue one.
@@ -29,10 +30,20 @@ class Unparsed:
 
 
 def statements(source: str) -> Iterator[ast.stmt | Unparsed]:
+    parsed: Iterable[ast.stmt | Unparsed]
     try:
-        yield from ast.parse(source).body
+        parsed = ast.parse(source).body
     except PARSE_FAILURES:
-        yield from _piecewise(source.split("\n"))
+        parsed = _piecewise(source.split("\n"))
+    for statement in parsed:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            # One name to an import, so that a name that is missing does not take the others along.
+            for alias in statement.names:
+                single = copy.copy(statement)
+                single.names = [alias]
+                yield single
+        else:
+            yield statement
 
 
 def is_unwritten(function: ast.FunctionDef) -> bool:
