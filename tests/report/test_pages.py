@@ -139,9 +139,9 @@ def test_pictures(visit, tmp_path):
     (tmp_path / "page.html").write_text(blocks_page(SAID, PICTURES, "zh"), encoding="utf-8")
     page = visit(tmp_path / "page.html")
     assert page.title() == HOSTILE and page.locator("img").count() == 0
-    assert page.get_by_text("2. 是").is_hidden()
+    assert page.get_by_text("b. 是").is_hidden()
     page.get_by_text("查看答案").click()
-    assert page.get_by_text("2. 是").is_visible()
+    assert page.get_by_text("b. 是").is_visible()
     shades = page.locator(".heat td[class]").evaluate_all(
         "cells => cells.map((cell) => getComputedStyle(cell).backgroundColor)"
     )
