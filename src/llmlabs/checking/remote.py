@@ -14,14 +14,12 @@ from llmlabs.course.settings import Limits
 from llmlabs.result import Location
 from llmlabs.text import printable
 from llmlabs.worker.codec import Garbled, Handle, Unsendable, decode, encode
-from llmlabs.worker.loader import Loaded, Place, Source
+from llmlabs.worker.loader import Function, Loaded, Place, Source
 
 #: After one hang, further suspects get this share of the time.
 IMPATIENCE = 0.05
 MAX_SKIPPED_STATEMENTS = 6
 MAX_REMEMBERED_BYTES = 20_000_000
-
-Function = Callable[..., Any]
 
 
 def impatient(limits: Limits) -> Limits:
@@ -85,7 +83,7 @@ class Remote:
         self.close()
         while True:
             limits = impatient(self.limits) if self.program.skipped else self.limits
-            channel = self._channel = Channel(self._launcher.start(), limits)
+            channel = self._channel = Channel(self._launcher.start(), self.limits)
             running: list[tuple[str, int, int]] = []
             try:
                 report = self._load(channel, limits, running)

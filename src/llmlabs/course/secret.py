@@ -9,13 +9,14 @@ from pathlib import Path
 from llmlabs.errors import InputError
 
 VARIABLE = "LLMLABS_SECRET"
+FILE = "secret"
 
 
 def course_secret(workdir: Path) -> str:
     """The secret in the environment, or else the work folder's, which is made on first use."""
     if secret := os.environ.get(VARIABLE, "").strip():
         return secret
-    path = workdir / "secret"
+    path = workdir / FILE
     if not path.exists():
         _create(path)
     secret = path.read_text(encoding="utf-8-sig", errors="replace").strip()

@@ -7,6 +7,7 @@ from pathlib import Path
 from llmlabs.authoring.generate import generate
 from llmlabs.checking.behaviour import record_is_current
 from llmlabs.checking.grader import Grader
+from llmlabs.course import secret
 from llmlabs.course.course import Course
 from llmlabs.course.lab import Lab
 from llmlabs.errors import InputError, Problem
@@ -68,9 +69,9 @@ def refresh(course: Course, labs: Sequence[Lab]) -> None:
 
 
 def course_secrets(workdir: Path) -> list[str]:
-    stored = workdir / "secret"
+    stored = workdir / secret.FILE
     secrets = [stored.read_text(encoding="utf-8")] if stored.exists() else []
-    return [*secrets, os.environ.get("LLMLABS_SECRET", "")]
+    return [*secrets, os.environ.get(secret.VARIABLE, "")]
 
 
 def refuse_private_folder(course: Course, out: Path, workdir: Path) -> None:
