@@ -45,7 +45,7 @@ def rotate(x: Array, start: int = 0, base: float = 10000.0) -> Array:
     angles = np.arange(start, start + n)[:, None] / base ** (np.arange(0, d, 2) / d)
     # Angles are float64. Left so, they would make all that follows float64, and slower.
     cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
-    a, b = np.split(x, 2, axis=-1)
+    a, b = x[..., : d // 2], x[..., d // 2 :]
     return np.concatenate([a * cos - b * sin, a * sin + b * cos], axis=-1)
     # END SOLUTION
 
@@ -83,7 +83,7 @@ def grouped_attention(
     # BEGIN SOLUTION: call `attention` once for each query head, and stack what comes back.
     group = len(Q) // len(K)
     results = [attention(Q[h], K[h // group], V[h // group], mask) for h in range(len(Q))]
-    return np.stack([out for out, _ in results]), np.stack([seen for _, seen in results])
+    return np.array([out for out, _ in results]), np.array([seen for _, seen in results])
     # END SOLUTION
 
 
@@ -108,7 +108,8 @@ def self_attention(x: Array, layer: Layer, cache: Cache | None = None) -> tuple[
     past = 0 if cache is None else cache[0].shape[1]
 
     def project(W: Array, heads: int) -> Array:
-        return np.stack(np.split(x @ W, heads, axis=1))
+        by_token: Array = (x @ W).reshape(n, heads, -1)
+        return by_token.swapaxes(0, 1)
 
     Q = rotate(project(layer["Wq"], layer["heads"]), past, layer["rope_base"])
     K = rotate(project(layer["Wk"], layer["kv_heads"]), past, layer["rope_base"])

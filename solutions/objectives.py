@@ -268,7 +268,7 @@ def main() -> None:
     inputs, labels = apply_masks(sentence, {1: MASK})
     show("inputs", inputs)
     show("labels", labels)
-    exercises = masked_passes(sentence, ["猫"], 400, rng, 1.0)
+    exercises = masked_passes(sentence * 10, ["猫"], 40, rng, 1.0)
     shown = Counter(token for inputs, _ in exercises for token in inputs)
     masked, swapped = shown[MASK] / 2800, shown["猫"] / 2800
     print(f"  masked {masked:.1f}, random {swapped:.1f}, kept {1 - masked - swapped:.1f}")

@@ -154,7 +154,7 @@ def test_mask_reaches_every_head(student, solution, rng):
 def test_whole_layer(student, solution, rng):
     """Projections, heads and mask work together."""
     masks = [ragged_mask(rng, 6, 6), np.tri(34, dtype=bool), np.array([[True]])]
-    sizes = zip(masks, [10, 15, 4], [2, 5, 2], strict=True)
+    sizes = zip(masks, [15, 4, 4], [5, 2, 2], strict=True)
     cases = [(*layer(rng, len(mask), width), heads, mask) for mask, width, heads in sizes]
     X, *matrices = layer(rng, 3, 6)
     agree(student, solution, "multi_head_attention", [*cases, (X * 50, *matrices, 2)])

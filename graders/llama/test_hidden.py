@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
+from llmlabs.testing import assert_same, assert_sampler, call_unchanged, each, repeat
 
 from .choosers import scripted
 from .objects import tiny_layer, tiny_model
@@ -15,6 +15,10 @@ ATOL = 1e-4
 def agree(student, solution, name, *args):
     expected = getattr(solution, name)(*args)
     assert_same(getattr(student, name)(*args), expected, atol=ATOL)
+
+
+def agree_on_each(student, solution, name, cases):
+    assert_same(*(each(getattr(lab, name), cases) for lab in (student, solution)), atol=ATOL)
 
 
 def agree_unchanged(student, solution, name, *args):
@@ -33,22 +37,22 @@ def random_cache(rng, kv_heads, past, d=4):
 @pytest.mark.grades("rotate", points=0.75)
 def test_rotation_any_width(student, solution, rng):
     """Columns half a row apart turn together, at any width."""
-    for shape in ((3, 2), (5, 6), (70, 16)):
-        agree(student, solution, "rotate", rng.normal(size=shape))
+    shapes = (3, 2), (5, 6), (70, 16)
+    agree_on_each(student, solution, "rotate", [(rng.normal(size=shape),) for shape in shapes])
 
 
 @pytest.mark.grades("rotate", points=0.25)
 def test_rotation_of_heads(student, solution, rng):
     """Positions run along the rows of each head."""
-    for shape in ((3, 3, 4), (2, 5, 8)):
-        agree(student, solution, "rotate", rng.normal(size=shape))
+    shapes = (3, 3, 4), (2, 5, 8)
+    agree_on_each(student, solution, "rotate", [(rng.normal(size=shape),) for shape in shapes])
 
 
 @pytest.mark.grades("rotate", points=0.25)
 def test_rotation_from_start(student, solution, rng):
     """Positions are counted from `start`."""
-    for n in (1, 3):
-        agree(student, solution, "rotate", rng.normal(size=(n, 8)), int(rng.integers(5, 40)))
+    cases = [(rng.normal(size=(n, 8)), int(rng.integers(5, 40))) for n in (1, 3)]
+    agree_on_each(student, solution, "rotate", cases)
     # This far out, float32 has few digits left for an angle.
     x, far = rng.normal(size=(2, 6)), int(rng.integers(8200, 9000))
     assert_same(student.rotate(x.copy(), far), solution.rotate(x, far), atol=2e-2)
@@ -63,15 +67,15 @@ def test_rotation_any_base(student, solution, rng):
 @pytest.mark.grades("cache_mask", points=0.25)
 def test_mask_without_past(student, solution, rand):
     """With no past, the mask is the causal one."""
-    for new in (1, rand.randint(3, 9), rand.randint(66, 70)):
-        agree(student, solution, "cache_mask", new, 0)
+    sizes = 1, rand.randint(3, 9), rand.randint(66, 70)
+    agree_on_each(student, solution, "cache_mask", [(new, 0) for new in sizes])
 
 
 @pytest.mark.grades("cache_mask", points=0.5)
 def test_mask_after_any_past(student, solution, rand):
     """The diagonal is shifted by the number of past tokens."""
-    for new, past in ((1, 7), (3, rand.randint(520, 600)), (rand.randint(5, 9), 3)):
-        agree(student, solution, "cache_mask", new, past)
+    cases = [(1, 7), (3, rand.randint(520, 600)), (rand.randint(5, 9), 3)]
+    agree_on_each(student, solution, "cache_mask", cases)
 
 
 def random_heads(rng, heads, kv_heads, m, n):
@@ -81,15 +85,15 @@ def random_heads(rng, heads, kv_heads, m, n):
 @pytest.mark.grades("grouped_attention", points=0.5)
 def test_one_or_all_heads_shared(student, solution, rng):
     """Query heads may all have their own keys, or all share one head."""
-    for kv_heads in (3, 1):
-        agree(student, solution, "grouped_attention", *random_heads(rng, 3, kv_heads, 2, 4))
+    cases = [random_heads(rng, 3, kv_heads, 2, 4) for kv_heads in (3, 1)]
+    agree_on_each(student, solution, "grouped_attention", cases)
 
 
 @pytest.mark.grades("grouped_attention", points=0.75)
 def test_groups_are_neighbours(student, solution, rng):
     """Each key-value head serves a run of neighbouring query heads."""
-    for sizes in ((6, 2, 3, 3), (18, 9, 3, 7)):
-        agree(student, solution, "grouped_attention", *random_heads(rng, *sizes))
+    cases = [random_heads(rng, *sizes) for sizes in ((6, 2, 3, 3), (18, 9, 3, 7))]
+    agree_on_each(student, solution, "grouped_attention", cases)
 
 
 @pytest.mark.grades("grouped_attention", points=0.25)
@@ -133,13 +137,14 @@ def test_several_tokens_after_cache(student, solution, rng):
 @pytest.mark.grades("gated_feed_forward", points=1)
 def test_gate_any_size(student, solution, rng):
     """The gated part is right at any size."""
+    cases = []
     for n, width, hidden in ((4, 4, 4), (3, 5, 9)):
         shapes = (n, width), (width, hidden), (width, hidden), (hidden, width)
-        agree(student, solution, "gated_feed_forward", *(rng.normal(size=s) for s in shapes))
+        cases.append([rng.normal(size=shape) for shape in shapes])
     # One gate is so far open that e^z overflows.
     W_gate, W_up = np.array([[rng.uniform(800, 900), -60.0, 0.0]]), rng.uniform(0.01, 0.02, (1, 3))
-    W_down = rng.normal(size=(3, 1))
-    agree(student, solution, "gated_feed_forward", np.ones((1, 1)), W_gate, W_up, W_down)
+    cases.append([np.ones((1, 1)), W_gate, W_up, rng.normal(size=(3, 1))])
+    agree_on_each(student, solution, "gated_feed_forward", cases)
 
 
 @pytest.mark.grades("decoder_block", points=1)
@@ -189,12 +194,12 @@ def test_draws_follow_temperature(student, rand):
     untouched = random.Random(start := rand.random())
     ids, logits = rand.sample(range(4, 16), 2), np.full(16, -10.0)
     logits[ids] = 0.25 * np.log([0.9, 0.1])
-    draws = repeat(student.choose_token, 150, logits, 0.25, 1.0, used := random.Random(start))
-    assert_draws(draws, dict(zip(ids, [0.9, 0.1], strict=True)))
+    used, weights = random.Random(start), dict(zip(ids, [0.9, 0.1], strict=True))
+    assert_sampler(student.choose_token, 150, logits, 0.25, 1.0, used, weights=weights)
     assert used.getstate() != untouched.getstate()
     logits[ids] = 0.002 * np.log([0.55, 0.45])
-    draws = repeat(student.choose_token, 45, logits, 0.002, 1.0, used)
-    assert_draws(draws, dict(zip(ids, [0.55, 0.45], strict=True)))
+    weights = dict(zip(ids, [0.55, 0.45], strict=True))
+    assert_sampler(student.choose_token, 48, logits, 0.002, 1.0, used, weights=weights)
 
 
 @pytest.mark.grades("choose_token", points=0.25)
@@ -205,8 +210,8 @@ def test_nucleus_follows_temperature(student, rand):
         ids, logits = rand.sample(range(4, 16), 5), np.full(16, -400.0)
         logits[ids] = temperature * np.log(probabilities)
         rng = random.Random(rand.random())
-        draws = repeat(student.choose_token, 80, logits, temperature, 0.68, rng)
-        assert_draws(draws, dict(zip(ids[:3], probabilities, strict=False)))
+        weights = dict(zip(ids[:3], probabilities, strict=False))
+        assert_sampler(student.choose_token, 100, logits, temperature, 0.68, rng, weights=weights)
 
 
 @pytest.mark.grades("generate", points=0.5)
@@ -232,7 +237,7 @@ def test_stop_token_ends_the_reply(student, rng):
 @pytest.mark.grades("generate", points=0.25)
 def test_long_reply(student, rng):
     """A long reply reaches the length that was asked for."""
-    length = int(rng.integers(33, 37))
+    length = int(rng.integers(21, 25))
     assert_same(len(student.generate(tiny_model(seed(rng), 1, 1, 1), [3], length)), length)
 
 

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from llmlabs.testing import Mismatch, assert_draws, assert_same, call_unchanged, evaluate, repeat
+from llmlabs.testing import Mismatch, assert_same, assert_sampler, call_unchanged, evaluate
 from llmlabs.text import Text
 
 from .choosers import scripted
@@ -144,8 +144,7 @@ def test_best_token_at_zero(student):
 def test_nucleus_after_temperature(student):
     """Tokens are drawn with `rng`, from the nucleus that the temperature leaves."""
     logits, rng = np.array([-50.0, 0.0, 1.0, 4.0]), random.Random(0)
-    draws = repeat(student.choose_token, 80, logits, 10.0, 0.6, rng)
-    assert_draws(draws, {2: 0.4256, 3: 0.5744})
+    assert_sampler(student.choose_token, 80, logits, 10.0, 0.6, rng, weights={2: 0.4256, 3: 0.5744})
     if rng.getstate() == random.Random(0).getstate():
         raise Mismatch(Text("It did not draw from `rng`.", "它没有使用 `rng` 来抽样。"))
 

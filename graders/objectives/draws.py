@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from llmlabs import Text
-from llmlabs.testing import Mismatch, assert_draws, assert_same, repeat
+from llmlabs.testing import Mismatch, assert_draws, assert_same, assert_sampler, repeat
 
 Function = Callable[..., Any]
 Exercise = tuple[Sequence[str], Sequence[str | None]]
 
+FATES = {"<MASK>": 8, "random": 1, "kept": 1}
 NOT_CHOSEN = Text(
     "A token without a label must be shown as it was.", "没有标签的位置必须保持原来的 token。"
+)
+NOT_A_PAIR = Text(
+    "Return a list of tokens and a label, 0 or 1.", "应返回 token 列表和标签（0 或 1）。"
 )
 
 
@@ -28,11 +32,18 @@ def in_order(positions: Any) -> tuple[int, ...]:
 def as_text(pair: Any) -> str:
     """A sentence pair and its label on one line, such as "<CLS> a <SEP> b -> 1"."""
     tokens, label = pair
-    require(
-        not isinstance(tokens, str) and label in (0, 1),
-        Text("Return a list of tokens and a label, 0 or 1.", "应返回 token 列表和标签（0 或 1）。"),
-    )
+    require(not isinstance(tokens, str) and label in (0, 1), NOT_A_PAIR)
     return f"{' '.join(tokens)} -> {int(label)}"
+
+
+def assert_pairs(
+    function: Function, times: int, args: tuple[Any, ...], weights: dict[str, int]
+) -> None:
+    """A small sample is there to meet every pair, so only a large one is cut short."""
+    if times < 300:
+        assert_draws(list(map(as_text, repeat(function, times, *args))), weights)
+    else:
+        assert_sampler(function, times, *args, weights=weights, outcome=as_text)
 
 
 def asked_about(labels: Sequence[str | None]) -> tuple[int, ...]:
@@ -78,7 +89,7 @@ def assert_fates(exercises: Sequence[Exercise], tokens: Sequence[str], vocab: li
         for inputs, labels in exercises
         for at in asked_about(labels)
     ]
-    assert_draws(fates, {"<MASK>": 8, "random": 1, "kept": 1})
+    assert_draws(fates, FATES)
 
 
 def assert_uses_generator(function: Function, times: int, seed: int, *args: Any) -> None:
@@ -87,14 +98,15 @@ def assert_uses_generator(function: Function, times: int, seed: int, *args: Any)
         repeat(function, times, *(random.Random(seed) if arg is ... else arg for arg in args))
         for _ in range(2)
     )
+    shown = list(map(repr, first))
     require(
-        repr(first) == repr(again),
+        shown == list(map(repr, again)),
         Text(
             "Two generators with the same seed gave different results. Draw only from `rng`.",
             "两个种子相同的生成器得到了不同的结果。请只从 `rng` 抽样。",
         ),
     )
     require(
-        len(set(map(repr, first))) > 1,
+        len(set(shown)) > 1,
         Text("Every call gave the same result.", "每次调用的结果都一样。"),
     )

@@ -1,5 +1,6 @@
 """Whole results of separate calls are independent, so those are what `assert_draws` is given."""
 
+import functools
 import itertools
 import string
 from collections import Counter
@@ -7,7 +8,7 @@ from random import Random
 
 import pytest
 
-from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
+from llmlabs.testing import assert_draws, assert_same, assert_sampler, call_unchanged, each, repeat
 
 from . import draws
 
@@ -53,8 +54,8 @@ def spans_from(rand, gaps):
     return with_repeats(rand, end) + words(rand, gaps[-1]), spans
 
 
-def assert_like_solution(student, solution, name, *args):
-    assert_same(getattr(student, name)(*args), getattr(solution, name)(*args))
+def agree(student, solution, function, cases):
+    assert_same(*(each(getattr(lab, function), cases) for lab in (student, solution)))
 
 
 @pytest.mark.grades("wordpiece", points=0.75)
@@ -63,8 +64,8 @@ def test_longest_piece_first(student, solution, rand):
     a, b, c, d = rand.sample(string.ascii_lowercase, 4)
     long = "".join(rand.choices([a, b, c], k=23)) + d
     vocab = {a, a + b + c, long, *("##" + piece for piece in (a, b, c, d, d + a + a, long))}
-    for word in (a + b + c + d + a + a + a + b + c + d, long, a + d + long + a, a):
-        assert_like_solution(student, solution, "wordpiece", word, vocab)
+    known = (a + b + c + d + a + a + a + b + c + d, long, a + d + long + a, a)
+    agree(student, solution, "wordpiece", [(word, vocab) for word in known])
 
 
 @pytest.mark.grades("wordpiece", points=0.5)
@@ -72,8 +73,8 @@ def test_unknown_as_a_whole(student, solution, rand):
     """A word that cannot be finished is unknown as a whole, with no going back."""
     a, b, c, d = rand.sample(string.ascii_lowercase, 4)
     vocab = {a, a + b, c, f"##{b}{c}", f"##{d}"}
-    for word in (a + b + c, d + d, a + c + d, c.upper(), a + b):
-        assert_like_solution(student, solution, "wordpiece", word, vocab)
+    awkward = (a + b + c, d + d, a + c + d, c.upper(), a + b)
+    agree(student, solution, "wordpiece", [(word, vocab) for word in awkward])
 
 
 @pytest.mark.grades("choose_positions", points=0.5)
@@ -99,9 +100,9 @@ def test_special_tokens_spared(student, rand):
 @pytest.mark.grades("choose_positions", points=0.5)
 def test_every_set_equally_likely(student, rand):
     """Every set of positions is equally likely, also among repeated tokens."""
-    drawn = repeat(student.choose_positions, 800, with_repeats(rand, 4), generator(rand), 0.5)
-    sets = itertools.combinations(range(4), 2)
-    assert_draws(list(map(draws.in_order, drawn)), dict.fromkeys(sets, 1))
+    args = with_repeats(rand, 4), generator(rand), 0.5
+    weights = dict.fromkeys(itertools.combinations(range(4), 2), 1)
+    assert_sampler(student.choose_positions, 800, *args, weights=weights, outcome=draws.in_order)
 
 
 @pytest.mark.grades("choose_positions", points=0.25)
@@ -115,13 +116,13 @@ def test_shares_of_replacements(student, rand):
     """The three cases have the shares 80%, 10% and 10%."""
     token, *vocab = words(rand, 41)
     vocab += ["<UNK>"] * 40
-    drawn = repeat(student.choose_replacement, 8000, token, vocab, generator(rand))
-    fate_of = {shown: draws.fate(token, shown, vocab) for shown in set(drawn)}
-    fates = [fate_of[shown] for shown in drawn]
-    assert_draws(fates, {"<MASK>": 8, "random": 1, "kept": 1})
-    assert_draws(
-        [shown == "<UNK>" for shown in drawn if fate_of[shown] == "random"], {True: 1, False: 1}
+    args = token, vocab, generator(rand)
+    fate = functools.cache(lambda shown: draws.fate(token, shown, vocab))
+    drawn = assert_sampler(
+        student.choose_replacement, 8000, *args, weights=draws.FATES, outcome=fate
     )
+    unknown = [shown == "<UNK>" for shown in drawn if fate(shown) == "random"]
+    assert_draws(unknown, {True: 1, False: 1})
 
 
 @pytest.mark.grades("choose_replacement", points=0.25)
@@ -129,8 +130,10 @@ def test_whole_vocabulary_drawn(student, rand):
     """The random token is drawn evenly from the whole vocabulary."""
     vocab = words(rand, 2)
     for token, other in (vocab, vocab[::-1]):
-        drawn = repeat(student.choose_replacement, 3000, token, vocab, generator(rand))
-        assert_draws(drawn, {"<MASK>": 80, token: 15, other: 5})
+        weights = {"<MASK>": 80, token: 15, other: 5}
+        assert_sampler(
+            student.choose_replacement, 3000, token, vocab, generator(rand), weights=weights
+        )
 
 
 @pytest.mark.grades("choose_replacement", points=0.25)
@@ -217,8 +220,8 @@ def test_next_sentence_pairs(student, rand):
         first, following = documents[d][i : i + 2]
         others = [s for document in documents if document is not documents[d] for s in document]
         weights = {pair(first, other, 0): 1 for other in others} | {pair(first, following, 1): 4}
-        drawn = repeat(student.next_sentence_pair, times, documents, d, i, generator(rand))
-        assert_draws(list(map(draws.as_text, drawn)), weights)
+        args = documents, d, i, generator(rand)
+        draws.assert_pairs(student.next_sentence_pair, times, args, weights)
     # A copy of the document is another document, and long sentences are kept whole.
     a, b = words(rand, 70), words(rand, 2)
     drawn = repeat(student.next_sentence_pair, 30, [[a, b], [a[:], b[:]]], 1, 0, generator(rand))
@@ -247,8 +250,8 @@ def test_sentence_order_pairs(student, rand):
     for documents, d, i, times in cases:
         first, second = documents[d][i : i + 2]
         weights = {pair(first, second, 1): 1, pair(second, first, 0): 1}
-        drawn = repeat(student.sentence_order_pair, times, documents, d, i, generator(rand))
-        assert_draws(list(map(draws.as_text, drawn)), weights)
+        args = documents, d, i, generator(rand)
+        draws.assert_pairs(student.sentence_order_pair, times, args, weights)
 
 
 @pytest.mark.grades("sentence_order_pair", points=0.25)
@@ -268,7 +271,7 @@ def test_spans_inside_text(student, solution, rand):
 def test_spans_at_edges(student, solution, rand):
     """Spans may touch each other and the ends, and use any sentinels."""
     args = *spans_from(rand, [0, 0, 2, 0, *[3] * 110, 0]), words(rand, 120)
-    assert_like_solution(student, solution, "corrupt_spans", *args)
+    assert_same(student.corrupt_spans(*args), solution.corrupt_spans(*args))
 
 
 @pytest.mark.grades("causal_examples", points=0.75)
@@ -298,16 +301,15 @@ def test_infilling_labels(student, solution, rand):
         assert_same(labels, solution.infill_blanks(*args)[1])
 
 
-def assert_masks(student, solution, rand, kind):
-    for m, n in [(rand.randint(19, 21), 18), (1, rand.randint(3, 5))]:
-        assert_like_solution(student, solution, "attention_mask", kind, m, n)
+def assert_masks(student, solution, rand, *kinds):
+    sizes = [(rand.randint(19, 21), 18), (1, rand.randint(3, 5))]
+    agree(student, solution, "attention_mask", [(kind, *size) for kind in kinds for size in sizes])
 
 
 @pytest.mark.grades("attention_mask", points=0.25)
-@pytest.mark.parametrize("kind", ["full", "causal"])
-def test_full_and_causal_masks(student, solution, rand, kind):
+def test_full_and_causal_masks(student, solution, rand):
     """The full and the causal mask are right at any size."""
-    assert_masks(student, solution, rand, kind)
+    assert_masks(student, solution, rand, "full", "causal")
 
 
 @pytest.mark.grades("attention_mask", points=0.5)

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from llmlabs import Text
-from llmlabs.testing import assert_draws, assert_same, call_unchanged, repeat
+from llmlabs.testing import assert_draws, assert_same, assert_sampler, call_unchanged, repeat
 
 from . import draws
 
@@ -47,8 +47,8 @@ def test_positions_repeat_with_seed(student):
 @pytest.mark.grades("choose_replacement", points=0.5)
 def test_eighty_ten_ten(student):
     """A chosen token is masked, replaced and kept in the ratio 80 : 10 : 10."""
-    drawn = repeat(student.choose_replacement, 2000, "好", ["猫", "狗"], Random(1))
-    assert_draws(drawn, {"<MASK>": 80, "猫": 5, "狗": 5, "好": 10})
+    weights = {"<MASK>": 80, "猫": 5, "狗": 5, "好": 10}
+    assert_sampler(student.choose_replacement, 2000, "好", ["猫", "狗"], Random(1), weights=weights)
     drawn = repeat(student.choose_replacement, 300, LONG[0], ["猫"], Random(1))
     assert_draws(drawn, {"<MASK>": 8, "猫": 1, LONG[0]: 1})
 
@@ -90,18 +90,16 @@ def test_passes_repeat_with_seed(student):
 @pytest.mark.grades("next_sentence_pair", points=0.5)
 def test_next_or_elsewhere(student):
     """B follows A half of the time, and otherwise comes from another document."""
-    drawn = repeat(student.next_sentence_pair, 300, DOCUMENTS, 1, 1, Random(1))
-    weights = {f"<CLS> b c <SEP> {other} -> 0": 1 for other in "vwyz"}
-    assert_draws(list(map(draws.as_text, drawn)), {"<CLS> b c <SEP> d -> 1": 4, **weights})
+    weights = {"<CLS> b c <SEP> d -> 1": 4} | {f"<CLS> b c <SEP> {b} -> 0": 1 for b in "vwyz"}
+    draws.assert_pairs(student.next_sentence_pair, 300, (DOCUMENTS, 1, 1, Random(1)), weights)
     draws.assert_uses_generator(student.next_sentence_pair, 40, 1, DOCUMENTS, 0, 0, ...)
 
 
 @pytest.mark.grades("sentence_order_pair", points=0.5)
 def test_in_order_or_swapped(student):
     """The two sentences are in order half of the time, and otherwise swapped."""
-    drawn = repeat(student.sentence_order_pair, 200, DOCUMENTS, 1, 1, Random(1))
     weights = {"<CLS> b c <SEP> d -> 1": 1, "<CLS> d <SEP> b c -> 0": 1}
-    assert_draws(list(map(draws.as_text, drawn)), weights)
+    draws.assert_pairs(student.sentence_order_pair, 200, (DOCUMENTS, 1, 1, Random(1)), weights)
     draws.assert_uses_generator(student.sentence_order_pair, 40, 1, DOCUMENTS, 0, 0, ...)
 
 

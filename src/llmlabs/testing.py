@@ -10,13 +10,14 @@ from llmlabs.checking.compare import Tolerance, same
 from llmlabs.checking.difference import difference
 from llmlabs.checking.display import show
 from llmlabs.text import Text
-from llmlabs.worker.codec import to_tree
+from llmlabs.worker.codec import snapshot
 from llmlabs.worker.inplace import is_generator
 
 __all__ = [
     "Mismatch",
     "assert_draws",
     "assert_same",
+    "assert_sampler",
     "call_unchanged",
     "each",
     "evaluate",
@@ -25,6 +26,8 @@ __all__ = [
 
 #: The most that one `assert_draws` can fail a correct sampler.
 FALSE_ALARM = 1e-9
+# Every frequency is within two standard errors.
+_CLOSE_FIT = 2
 
 
 class Mismatch(AssertionError):
@@ -62,9 +65,9 @@ def call_unchanged(function: Callable[..., Any], *args: Any) -> Any:
     """Call `function` and return its result, failing if it changed any argument but a generator."""
     __tracebackhide__ = True
     data = [arg for arg in args if not is_generator(arg)]
-    before = to_tree(data)
+    before = snapshot(data)
     result = function(*args)
-    if to_tree(data) != before:
+    if snapshot(data) != before:
         raise Mismatch(Text("The call changed one of its arguments.", "这次调用修改了传入的参数。"))
     return result
 
@@ -98,16 +101,49 @@ def assert_draws(draws: Sequence[Hashable], weights: Mapping[Any, float]) -> Non
     keeps the chance of failing a correct sampler under FALSE_ALARM at any sample size.
     """
     __tracebackhide__ = True
-    counts, whole = Counter(draws), sum(weights.values())
-    expected = {outcome: weight / whole for outcome, weight in weights.items()}
-    seen = {outcome: count / len(draws) for outcome, count in counts.items()}
-    threshold = math.log(2 * len(expected) / FALSE_ALARM) / len(draws)
-    if any(_divergence(seen.get(o, 0), expected.get(o, 0)) > threshold for o in {*seen, *expected}):
+    if _surprise(draws, weights) > math.log(2 * len(weights) / FALSE_ALARM):
         text = Text(
             f"In {len(draws)} draws, the frequencies do not follow the probabilities.",
             f"抽样 {len(draws)} 次，得到的频率与应有的概率不符。",
         )
-        raise Mismatch(text, (seen, expected))
+        raise Mismatch(text, (_shares(Counter(draws)), _shares(weights)))
+
+
+def assert_sampler(
+    function: Callable[..., Any],
+    times: int,
+    *args: Any,
+    weights: Mapping[Any, float],
+    outcome: Callable[[Any], Hashable] = lambda result: result,
+) -> list[Any]:
+    """`assert_draws` on the `outcome` of each of `times` calls. Returns the calls' results.
+
+    It stops after a quarter of the calls if they fit closely, as most do, or hold an impossible
+    outcome. A fault that the whole sample would show is past three standard errors by then, so
+    few are let off.
+    """
+    __tracebackhide__ = True
+    results = repeat(function, math.ceil(times / 4), *args)
+    draws = list(map(outcome, results))
+    surprise = _surprise(draws, weights)
+    if _CLOSE_FIT < surprise < math.inf:
+        rest = repeat(function, times - len(results), *args)
+        results += rest
+        draws += map(outcome, rest)
+    assert_draws(draws, weights)
+    return results
+
+
+def _surprise(draws: Sequence[Hashable], weights: Mapping[Any, float]) -> float:
+    """n KL(f, p), for the outcome whose frequency is furthest from its probability."""
+    seen, expected = _shares(Counter(draws)), _shares(weights)
+    outcomes = {*seen, *expected}
+    return len(draws) * max(_divergence(seen.get(o, 0), expected.get(o, 0)) for o in outcomes)
+
+
+def _shares(weights: Mapping[Any, float]) -> dict[Any, float]:
+    whole = sum(weights.values())
+    return {outcome: weight / whole for outcome, weight in weights.items()}
 
 
 def _divergence(f: float, p: float) -> float:

@@ -9,6 +9,7 @@ from llmlabs.checking.behaviour import record_is_current
 from llmlabs.checking.checkpoint import transcript_diff
 from llmlabs.checking.grader import Grader
 from llmlabs.checking.trial import Trial
+from llmlabs.course.lab import Lab
 from llmlabs.errors import LabError
 from llmlabs.student.folder import set_aside
 from llmlabs.student.work import is_started
@@ -17,10 +18,11 @@ from llmlabs.student.work import is_started
 def generate(grader: Grader) -> list[Path]:
     """Rewrite whatever is out of date. Returns the files that were written."""
     lab = grader.lab
-    stale = stale_files(grader)
+    transcript = _transcript(grader)
+    stale = _stale(lab, transcript)
     makers: dict[Path, Callable[[], str]] = {
         lab.student_file: lab.stub,
-        lab.checkpoint_file: lambda: _transcript(grader),
+        lab.checkpoint_file: lambda: transcript,
         lab.record_file: lambda: make_record(grader).dumps(),
     }
     if lab.student_file in stale and is_started(lab):
@@ -32,10 +34,13 @@ def generate(grader: Grader) -> list[Path]:
 
 
 def stale_files(grader: Grader) -> list[Path]:
-    lab = grader.lab
+    return _stale(grader.lab, _transcript(grader))
+
+
+def _stale(lab: Lab, transcript: str) -> list[Path]:
     current = {
         lab.student_file: _read(lab.student_file) == lab.stub(),
-        lab.checkpoint_file: not transcript_diff(_transcript(grader), _read(lab.checkpoint_file)),
+        lab.checkpoint_file: not transcript_diff(transcript, _read(lab.checkpoint_file)),
         lab.record_file: record_is_current(lab),
     }
     return [path for path, is_current in current.items() if not is_current]

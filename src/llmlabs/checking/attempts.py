@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from llmlabs.checking.accidents import Accident
-from llmlabs.checking.remote import Program, Remote, impatient
+from llmlabs.checking.loading import Program, impatient
+from llmlabs.checking.remote import Remote
 from llmlabs.checking.trial import Trial
 from llmlabs.errors import LabError
 
@@ -22,11 +23,15 @@ MAX_HANGS_IN_A_ROW = 4
 
 @dataclass(frozen=True)
 class Case:
-    """Something to try. A hang is put down to `suspect`, which is then given less time."""
+    """Something to try. A hang is put down to `suspect`, which is then given less time.
+
+    Of a silent case, as of a hidden one, feedback says only whether it passed.
+    """
 
     run: Callable[[Trial], None]
     suspect: str
     hidden: bool = False
+    is_silent: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Attempts:
         suspect = next((f for f in self.hangs if f"{lab}.{f}" in self.failed), case.suspect)
         if suspect != case.suspect and self.is_hopeless(suspect):
             return failure
-        return self.across_labs(Case(case.run, suspect, case.hidden), ()) and failure
+        return self.across_labs(replace(case, suspect=suspect), ()) and failure
 
     def across_labs(self, case: Case, stand_ins: Sequence[str]) -> Failure | None:
         """Try with the student's other labs, unless they hang, then with stand-ins for them."""
@@ -105,7 +110,7 @@ class Attempts:
             except (Exception, Accident) as error:
                 failure = Failure(trial.accident or error, trial)
         hung = trial.accident is not None and trial.accident.is_costly
-        if failure and not case.hidden and self._get_clean_worker():
+        if failure and not (case.hidden or case.is_silent) and self._get_clean_worker():
             if not hung:
                 return self._once(case, stand_ins)
             trial.last_call = None  # Its arguments may be that worker's own results.

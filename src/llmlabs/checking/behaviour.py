@@ -11,7 +11,7 @@ from llmlabs.course.declare import Inputs
 from llmlabs.course.lab import Lab
 from llmlabs.course.yamlfile import suggestion
 from llmlabs.errors import LabError
-from llmlabs.worker.codec import decode, encode, to_tree
+from llmlabs.worker.codec import decode, encode, pack, snapshot
 from llmlabs.worker.inplace import is_generator
 
 RECORD_FORMAT = 1
@@ -43,7 +43,7 @@ class Behaviour:
 def observe(trial: Trial, lab: Lab, inputs: Inputs, args: tuple[Any, ...]) -> Behaviour:
     """Run one input in a watched trial. An accident is not a behaviour, so it passes through."""
     function = getattr(trial.student(lab.id), inputs.function)
-    before = [to_tree(arg) for arg in args]
+    before = [snapshot(arg) for arg in args]
     try:
         value = inputs.observe(function, *args) if inputs.observe else function(*args)
     except Raised as error:
@@ -56,10 +56,10 @@ def observe(trial: Trial, lab: Lab, inputs: Inputs, args: tuple[Any, ...]) -> Be
     changed = {
         index: is_generator(arg) or arg
         for index, arg in enumerate(args)
-        if to_tree(arg) != before[index]
+        if snapshot(arg) != before[index]
     }
     # Copied, because the trial will put the arguments back as they were.
-    value, changed = decode(encode([value, changed]))
+    value, changed = decode(pack([value, changed]))
     return Behaviour(value, None, changed, trial.used_global_generator)
 
 

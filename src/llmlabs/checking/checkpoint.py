@@ -1,6 +1,7 @@
 """The checkpoint: the kit's own copy of a lab's driver, run on the student's functions."""
 
 import builtins
+import contextlib
 import difflib
 import functools
 import io
@@ -31,8 +32,14 @@ class Driver:
         source = own_file.read_text(encoding="utf-8") if self._path else lab.stub()
         self._code = compile(source, str(self._path or lab.student_file), "exec")
 
-    def transcript(self, modules: Modules) -> str:
-        output = io.StringIO()
+    def transcript(self, modules: Modules, while_like: str | None = None) -> str:
+        """With `while_like`, it ends at the first line that differs from that transcript."""
+        output = io.StringIO() if while_like is None else _Following(while_like)
+        with contextlib.suppress(_Strayed):
+            self._run(modules, output)
+        return output.getvalue()[:MAX_CHARACTERS]
+
+    def _run(self, modules: Modules, output: io.StringIO) -> None:
         used = {lab.id for lab in self._lab.uses}
 
         def import_labs_from_worker(name: str, *args: Any, **kwargs: Any) -> Any:
@@ -61,7 +68,22 @@ class Driver:
             names.update({function: getattr(module, function) for function in self._lab.functions})
             names["repeat_call"] = repeat  # The same results, in one trip to the worker.
             names["main"]()
-        return output.getvalue()[:MAX_CHARACTERS]
+
+
+class _Strayed(BaseException):
+    """Not an `Exception`, which a driver might catch."""
+
+
+class _Following(io.StringIO):
+    def __init__(self, expected: str) -> None:
+        super().__init__()
+        self._expected = _words(expected)
+
+    def write(self, text: str) -> int:
+        written = super().write(text)
+        if text.endswith("\n") and (seen := _words(self.getvalue())) != self._expected[: len(seen)]:
+            raise _Strayed
+        return written
 
 
 def transcript_diff(actual: str, expected: str) -> Code | None:

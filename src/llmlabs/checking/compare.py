@@ -30,6 +30,8 @@ def same(actual: Any, expected: Any, tolerance: Tolerance) -> bool:
     if isinstance(expected, str) or expected is None:
         return isinstance(actual, str | None) and actual == expected
     if isinstance(expected, np.ndarray):
+        if isinstance(actual, np.ndarray) and actual.dtype == expected.dtype:
+            return actual.shape == expected.shape and _close(actual, expected, tolerance)
         if isinstance(actual, list | tuple) and (len(actual),) != expected.shape[:1]:
             return False
         array = as_array(actual, like=expected)
@@ -44,17 +46,18 @@ def same(actual: Any, expected: Any, tolerance: Tolerance) -> bool:
         return isinstance(actual, (*_BOOLEANS, int)) and bool(actual == expected)
     if isinstance(expected, _NUMBERS):
         return is_number(actual) and _close_number(actual, expected, tolerance)
+    if isinstance(expected, list | tuple):
+        if not isinstance(actual, list | tuple) or len(actual) != len(expected):
+            return False
+        kinds = {*map(type, actual), *map(type, expected)}
+        if kinds <= _EXACT or kinds == {bool}:
+            return list(actual) == list(expected)
+        return all(same(a, e, tolerance) for a, e in zip(actual, expected, strict=True))
     if isinstance(expected, Mapping):
         if not isinstance(actual, Mapping) or actual.keys() != expected.keys():
             return False
         in_order = not tolerance.ordered or list(actual) == list(expected)
         return in_order and all(same(actual[key], expected[key], tolerance) for key in expected)
-    if isinstance(expected, list | tuple):
-        if not isinstance(actual, list | tuple) or len(actual) != len(expected):
-            return False
-        if {*map(type, actual), *map(type, expected)} <= _EXACT:
-            return list(actual) == list(expected)
-        return all(same(a, e, tolerance) for a, e in zip(actual, expected, strict=True))
     if isinstance(expected, Handle):
         return isinstance(actual, Handle) and actual.kind == expected.kind
     return isinstance(actual, type(expected) | frozenset) and bool(actual == expected)

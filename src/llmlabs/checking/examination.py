@@ -16,7 +16,7 @@ from llmlabs.checking.attempts import Attempts, Case, Failure
 from llmlabs.checking.checkpoint import transcript_diff
 from llmlabs.checking.diagnosis import Diagnosis
 from llmlabs.checking.display import show_call
-from llmlabs.checking.remote import Program
+from llmlabs.checking.loading import Program
 from llmlabs.checking.trial import Trial
 from llmlabs.pictures import Block, Code, Paragraph
 from llmlabs.result import FunctionResult, Location, Note
@@ -77,7 +77,8 @@ class Examination:
             if self._attempts.is_hopeless(name) or (test.points == 0 and failures):
                 break
             run = functools.partial(self._grader.suite.run, test, self._grader.secret)
-            if (failure := self._attempts.best(Case(run, name, test.hidden))) is None:
+            case = Case(run, name, test.hidden, is_silent=test.points == 0)
+            if (failure := self._attempts.best(case)) is None:
                 self.passed.add(test.id)
             elif test.points > 0:
                 failures.append((test, failure))
@@ -124,21 +125,23 @@ class Examination:
         """It stands for the whole program, so only other labs' functions get stand-ins."""
         if all(function.state == "not_started" for function in self.functions):
             return
+        driver, expected = self._grader.driver, self._grader.expected_transcript
+        # Once a function has failed, a diff would only repeat that, so one wrong line is enough.
+        is_silent = bool(self._attempts.failed)
         diffs: list[Block] = []
 
         def run(trial: Trial) -> None:
             diffs.clear()
-            transcript = self._grader.driver.transcript(trial.student)
-            if diff := transcript_diff(transcript, self._grader.expected_transcript):
+            transcript = driver.transcript(trial.student, expected if is_silent else None)
+            if diff := transcript_diff(transcript, expected):
                 diffs.extend([Paragraph(remarks.DIFF_LEGEND), diff])
                 raise AssertionError
 
         suspect = next(iter(self._attempts.hangs), "")
-        failure = self._attempts.across_labs(Case(run, suspect), ())
+        failure = self._attempts.across_labs(Case(run, suspect, is_silent=is_silent), ())
         if failure is None:
             self.passed.add(self._grader.checkpoint_check.id)
-        elif self._attempts.failed or failure.trial.is_waiting:
-            self.checkpoint = diffs
-        else:
-            advice = remarks.CHECKPOINT_ALONE + self._lab.texts.checkpoint_alone
-            self.checkpoint = [Paragraph(advice), *(diffs or evidence.of_failure(failure.error))]
+        elif not is_silent:
+            advice = Paragraph(remarks.CHECKPOINT_ALONE + self._lab.texts.checkpoint_alone)
+            explained = [advice, *(diffs or evidence.of_failure(failure.error))]
+            self.checkpoint = diffs if failure.trial.is_waiting else explained

@@ -13,8 +13,9 @@ from llmlabs.checking.checkpoint import Driver
 from llmlabs.checking.diagnosis import Diagnostician
 from llmlabs.checking.examination import Examination
 from llmlabs.checking.launcher import Launcher
+from llmlabs.checking.loading import Program
 from llmlabs.checking.program import Files, program_of, solution_program, source_of
-from llmlabs.checking.remote import Program, TrustedRemote
+from llmlabs.checking.remote import TrustedRemote
 from llmlabs.course.lab import Lab
 from llmlabs.course.settings import Limits
 from llmlabs.errors import InputError, LabError

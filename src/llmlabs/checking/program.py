@@ -1,8 +1,12 @@
 """Turns the files of a submission into what a worker loads. Nothing here runs them."""
 
 import ast
+import contextlib
+import functools
 import re
 from collections.abc import Mapping
+
+from msgspec.structs import replace
 
 from llmlabs.checking.notebook import MAX_NOTEBOOK_BYTES, code_cells
 from llmlabs.course.lab import Lab
@@ -88,10 +92,17 @@ def _refuse_over(limit: int, size: int, name: str) -> None:
 
 
 def _used_source(lab: Lab, files: Files) -> Source:
-    try:
-        return source_of(lab, files) or _from_text(lab, lab.stub())
-    except InputError:
-        return _from_text(lab, lab.stub())
+    source = stub = _stub(lab)
+    with contextlib.suppress(InputError):
+        source = source_of(lab, files) or stub
+    # Its `main` is never run from here, and is a fifth of the time that compiling takes.
+    _, start, rest = stub.content.rpartition(b"\ndef main(")
+    return replace(source, content=source.content.removesuffix(start + rest)) if start else source
+
+
+@functools.lru_cache
+def _stub(lab: Lab) -> Source:
+    return _from_text(lab, lab.stub())
 
 
 def _from_text(lab: Lab, text: str) -> Source:

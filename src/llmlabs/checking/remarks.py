@@ -1,7 +1,7 @@
 """What a student is told about a file that did not load cleanly."""
 
 from llmlabs.checking.accidents import Accident
-from llmlabs.checking.remote import Program
+from llmlabs.checking.loading import Program
 from llmlabs.pictures import Block, Code, Paragraph
 from llmlabs.result import FunctionResult, Location, Note
 from llmlabs.text import Text, printable

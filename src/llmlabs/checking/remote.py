@@ -10,25 +10,24 @@ import msgspec
 from llmlabs.checking.accidents import Accident, Raised, raised
 from llmlabs.checking.channel import Channel
 from llmlabs.checking.launcher import Launcher
+from llmlabs.checking.loading import IMPATIENCE, MAX_SKIPPED_STATEMENTS, Program, impatient, load
 from llmlabs.course.settings import Limits
-from llmlabs.result import Location
 from llmlabs.text import printable
-from llmlabs.worker.codec import Garbled, Handle, Unsendable, decode, encode
-from llmlabs.worker.loader import Function, Loaded, Place, Source
+from llmlabs.worker.codec import Export, Garbled, Handle, Unsendable, decode, pack
+from llmlabs.worker.loader import Function, Loaded, builtin_base
 
-#: After one hang, further suspects get this share of the time.
-IMPATIENCE = 0.05
-MAX_SKIPPED_STATEMENTS = 6
+__all__ = [
+    "IMPATIENCE", "MAX_SKIPPED_STATEMENTS", "Answer", "Call", "Program", "Remote", "Reply",
+    "TrustedRemote", "impatient",
+]  # fmt: skip
+
 MAX_REMEMBERED_BYTES = 20_000_000
-
-
-def impatient(limits: Limits) -> Limits:
-    return Limits(
-        limits.cpu_seconds * IMPATIENCE, limits.wall_seconds * IMPATIENCE, limits.memory_mb
-    )
+_BYTES_PER_ENTRY = 300
 
 
 class Call(msgspec.Struct, frozen=True):
+    """`message` is the call as a worker sent it, if it came from one."""
+
     function: str
     args: Sequence[Any]
     kwargs: Mapping[str, Any] = {}
@@ -36,35 +35,29 @@ class Call(msgspec.Struct, frozen=True):
     seed: int = 0
     watched: bool = False
     has_handles: bool = False
+    message: bytes = b""
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """`changed` holds the new content of each argument that the call changed, by position."""
+    """`changed` holds the new content of each argument that the call changed, by position.
+
+    A reply that is only to be passed on to a worker may hold its `message` and no value.
+    """
 
     value: Any = None
     error: Raised | None = None
     changed: Mapping[int, Any] = {}
     used_global_generator: bool = False
     printed: str = ""
+    message: bytes = b""
 
 
 #: Answers a worker's call to a stand-in.
 Answer = Callable[[Call], Reply]
 
 
-class Program:
-    """Sources to load, and what has been learnt about loading them, shared by their workers."""
-
-    def __init__(self, sources: list[Source]) -> None:
-        self.sources = {source.module: source for source in sources}
-        self.packed = msgspec.msgpack.encode(sources)
-        self.skipped: dict[tuple[str, int, int], Accident] = {}
-
-    def locate(self, module: str, place: Place) -> Location | None:
-        cell, line = place
-        if module not in self.sources or not (0 < line < 10**7 and 0 <= cell < 10**7):
-            return None
-        return Location(self.sources[module].filename, line, cell or None)
+def _returned(reply: Reply, export: Export) -> bytes:
+    return pack(["returned", reply.value, reply.changed], export)
 
 
 class Remote:
@@ -81,22 +74,9 @@ class Remote:
     def load(self) -> dict[str, Loaded]:
         """Start a worker. A top-level statement that hangs or crashes it is skipped next time."""
         self.close()
-        while True:
-            limits = impatient(self.limits) if self.program.skipped else self.limits
-            channel = self._channel = Channel(self._launcher.start(), self.limits)
-            running: list[tuple[str, int, int]] = []
-            try:
-                report = self._load(channel, limits, running)
-            except Accident as accident:
-                self.close()
-                if not running or len(self.program.skipped) > MAX_SKIPPED_STATEMENTS:
-                    raise
-                if running[0] in self.program.skipped:
-                    raise
-                self.program.skipped[running[0]] = accident
-            else:
-                channel.allow(self._allowance)
-                return report
+        self._channel, report = load(self._launcher, self.program, self.limits)
+        self._channel.allow(self._allowance)
+        return report
 
     def allow(self, limits: Limits) -> None:
         """Begin a test: the calls from now on share these limits."""
@@ -117,33 +97,9 @@ class Remote:
             self._channel.close()
             self._channel = None
 
-    def _load(
-        self, channel: Channel, limits: Limits, running: list[tuple[str, int, int]]
-    ) -> dict[str, Loaded]:
-        skipped = self.program.skipped
-        definitions_only = len(skipped) >= MAX_SKIPPED_STATEMENTS
-        channel.send(encode(["load", self.program.packed, list(skipped), definitions_only]))
-        # Earlier statements have been seen to finish, so only later ones are hurried.
-        behind = max((place[1:] for place in skipped), default=(0, 0))
-        channel.allow(self.limits)
-        while True:
-            match self._decode(channel.receive()):
-                case ["at", str(module), (int(cell), int(line)), bool(is_import)]:
-                    running[:] = [(module, cell, line)]
-                    own = limits if (cell, line) > behind else self.limits
-                    # A large library may take longer to import than any test may run.
-                    channel.allow_processor(float("inf") if is_import else own.cpu_seconds)
-                case ["loaded", report]:
-                    try:
-                        return msgspec.convert(report, dict[str, Loaded])
-                    except (msgspec.ValidationError, UnicodeError):
-                        raise Accident("garbled") from None
-                case _:
-                    raise Accident("garbled")
-
     def _request(self, serial: int, call: Call, stand_ins: Sequence[str]) -> bytes:
         details = [list(call.args), call.kwargs, call.times, call.seed, stand_ins, call.watched]
-        return encode(["call", serial, call.function, *details], self._export)
+        return pack(["call", serial, call.function, *details], self._export)
 
     def _exchange(
         self, serial: int, request: bytes, stand_ins: Sequence[str], answer: Answer | None
@@ -160,7 +116,8 @@ class Remote:
                     case ["ask", str(name), list(args), dict(kwargs)] if (
                         answer and name in stand_ins
                     ):
-                        self._respond(answer(Call(name, args, kwargs, has_handles=bool(objects))))
+                        call = Call(name, args, kwargs, has_handles=bool(objects), message=data)
+                        self._respond(answer(call))
                     case ["ask", int(number), list(args), dict(kwargs)]:
                         self._respond(self._call_back(number, args, kwargs))
                     case [str(), int(number), *_] if number < serial:
@@ -193,10 +150,10 @@ class Remote:
         assert self._channel
         if error := reply.error:
             base = error.base if error.base != "Raised" else "Exception"
-            self._channel.send(encode(["raised", base, str(error)]))
+            self._channel.send(pack(["raised", base, str(error)]))
             return
         try:
-            self._channel.send(encode(["returned", reply.value, reply.changed], self._export))
+            self._channel.send(reply.message or _returned(reply, self._export))
         except Unsendable:
             raise Accident("unsendable") from None
 
@@ -206,8 +163,8 @@ class Remote:
         try:
             return Reply(self._callbacks[number](*args, **kwargs))
         except Exception as error:
-            base = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
-            return Reply(error=raised(base.__name__, base.__name__, f": {error}", None, ""))
+            base = builtin_base(error)
+            return Reply(error=raised(base, base, f": {error}", None, ""))
 
     def _export(self, value: Any) -> Handle:
         if not callable(value):
@@ -239,6 +196,7 @@ class TrustedRemote(Remote):
     def __init__(self, launcher: Launcher, program: Program, limits: Limits) -> None:
         super().__init__(launcher, program, limits)
         self._replies: dict[bytes, bytes] = {}
+        self._answers: dict[tuple[bytes, int, bool], Reply] = {}
         self._room = MAX_REMEMBERED_BYTES
 
     def allow_afresh(self) -> None:
@@ -247,12 +205,32 @@ class TrustedRemote(Remote):
 
     def remembered(self, call: Call) -> Reply:
         request = self._request(0, call, ())
-        key = hashlib.blake2b(request, digest_size=16).digest()
+        key = _digest(request)
         if key in self._replies:
             return self._reply(self._decode(self._replies[key]))
         reply, data = self._exchange(0, request, (), None)
-        repeatable = b'{"handle"' not in request + data
-        if repeatable and len(data) <= self._room:
+        if self._may_keep(request, data):
             self._replies[key] = data
-            self._room -= len(data)
         return reply
+
+    def answer(self, call: Call) -> Reply:
+        """The reply to a worker's call, ready to pass on. A loop may make hundreds of these."""
+        key = _digest(call.message), call.seed, call.watched
+        if key in self._answers:
+            return self._answers[key]
+        reply, _ = self._exchange(0, self._request(0, call, ()), (), None)
+        if reply.error or not self._may_keep(call.message, data := _returned(reply, self._export)):
+            return reply
+        self._answers[key] = Reply(used_global_generator=reply.used_global_generator, message=data)
+        return self._answers[key]
+
+    def _may_keep(self, question: bytes, reply: bytes) -> bool:
+        """A handle means something else each time. What may be kept is counted against the room."""
+        if b'{"handle"' in question or b'{"handle"' in reply or len(reply) > self._room:
+            return False
+        self._room -= len(reply) + _BYTES_PER_ENTRY
+        return True
+
+
+def _digest(message: bytes) -> bytes:
+    return hashlib.sha256(message).digest()

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MANIFEST = "llmlabs-submission.json"
+from llmlabs.student import submit
+
+MANIFEST = submit.MANIFEST
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst")
 
 _LITTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}

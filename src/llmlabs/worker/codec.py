@@ -1,74 +1,85 @@
 """Plain data to bytes and back: the only thing that crosses between grader and worker.
 
-The format is JSON, in which an object `{"tag": payload}` stands for what JSON lacks.
-`decode` reads bytes that a student may have written, so it builds only the types below,
-in time and memory bounded by the size of its input, and fails only with `Garbled`.
+The format is the JSON of a tagged tree. `decode` reads bytes that a student may have written, so
+it builds only the types below, in time and memory bounded by the size of its input, and fails
+only with `Garbled`.
 """
 
 import binascii
 import functools
 import json
-import math
-import numbers
 import random
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from llmlabs.course.declare import Recipe
+from llmlabs.worker.trees import (
+    DTYPES,
+    MAX_DEFAULT_CHARACTERS,
+    MAX_DEPTH,
+    MAX_VALUES,
+    TWISTER,
+    Export,
+    Handle,
+    Unsendable,
+    by_kind,
+    cells,
+    snapshot,
+    to_tree,
+)
+
+__all__ = [
+    "MAX_BYTES", "MAX_DEPTH", "MAX_VALUES", "Export", "Garbled", "Handle", "Resolve",
+    "Unsendable", "decode", "encode", "pack", "snapshot", "to_tree",
+]  # fmt: skip
 
 MAX_BYTES = 8_000_000
-MAX_VALUES = 300_000
-MAX_DEPTH = 40
 
-_PLAIN = frozenset({type(None), bool, int, float})
-_MAX_DEFAULT_CHARACTERS = 200
-_TWISTER = struct.Struct("<625I")
-_DTYPES = {
-    np.dtype(code).str: np.dtype(code)
-    for code in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c16")
-}
-_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_END_OF_JSON = b"\0"
+#: Where in its payload each of these tags has binary data.
+_BINARY = {"array": 2, "bytes": 0, "random": 0}
 
-
-class Unsendable(Exception):
-    """A value is too large or too deep to send; one that contains itself is endlessly deep."""
-
-
-class Garbled(Exception):
-    """Bytes that `encode` did not write."""
-
-
-@dataclass(frozen=True)
-class Handle:
-    """Stands for an object that stayed on the other side. It can only be passed back."""
-
-    number: int
-    kind: str
-    is_callback: bool = False
-
-    def __repr__(self) -> str:
-        return f"<{self.kind}>"
-
-
-Export = Callable[[Any], Handle | Recipe]
+#: Turns a handle or a recipe into the object that it stands for on this side.
 Resolve = Callable[[Handle | Recipe], Any]
 
 
-def _by_kind(value: Any) -> Handle:
-    return Handle(-1, type(value).__name__)
+class Garbled(Exception):
+    """Bytes that neither `encode` nor `pack` wrote."""
 
 
-def encode(value: Any, export: Export = _by_kind) -> bytes:
-    """`export` chooses a stand-in for each object that is not plain data."""
+def encode(value: Any, export: Export = by_kind) -> bytes:
+    """As ASCII text, for files. Binary data is written in base64."""
+    return _joined(to_tree(value, export), [])
+
+
+def pack(value: Any, export: Export = by_kind) -> bytes:
+    """For the channel. Binary data follows the JSON as it is, and the tree holds its size."""
+    attachments: list[bytes] = []
+
+    def attach(data: bytes) -> int:
+        attachments.append(data)
+        return len(data)
+
+    tree = to_tree(value, export, attach)
+    return _joined(tree, [_END_OF_JSON, *attachments])
+
+
+def decode(data: bytes | str, resolve: Resolve = lambda reference: reference) -> Any:
     try:
-        data = _JSON.encode(to_tree(value, export)).encode("ascii")
+        text, _, rest = (data.encode() if isinstance(data, str) else data).partition(_END_OF_JSON)
+        return json.JSONDecoder(object_hook=_Builder(rest, resolve).build).decode(text.decode())
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error) as e:
+        raise Garbled(type(e).__name__) from e
+
+
+def _joined(tree: Any, rest: list[bytes]) -> bytes:
+    try:
+        data = b"".join([_JSON.encode(tree).encode("ascii"), *rest])
     except ValueError as error:  # an integer with more digits than Python will print
         raise Unsendable from error
     if len(data) > MAX_BYTES:
@@ -76,142 +87,52 @@ def encode(value: Any, export: Export = _by_kind) -> bytes:
     return data
 
 
-def to_tree(value: Any, export: Export = _by_kind) -> Any:
-    """A snapshot of `value` that JSON can write, and that equals another if their content does."""
-    return _Encoder(export).tree(value, 0)
+class _Builder:
+    """Builds the tagged nodes of one message, innermost first."""
 
+    def __init__(self, attachments: bytes, resolve: Resolve) -> None:
+        self._unread = memoryview(attachments)
+        self._resolve = resolve
+        self._room = MAX_VALUES
 
-def snapshot(value: Any) -> Any:
-    """Equals an earlier snapshot of `value` unless its content has changed since."""
-    if type(value) is np.ndarray and value.dtype in _DTYPE_NAMES:
-        return value.dtype, value.shape, value.tobytes()
-    return to_tree(value)
-
-
-def decode(data: bytes | str, resolve: Resolve = lambda reference: reference) -> Any:
-    """`resolve` turns each handle and recipe into the object that it stands for on this side."""
-
-    cells = 0
-
-    def build(node: dict[str, Any]) -> Any:
-        nonlocal cells
+    def build(self, node: dict[str, Any]) -> Any:
         [(tag, payload)] = node.items()
         if not isinstance(payload, list):
             raise TypeError(tag)
+        if tag in _BINARY:
+            payload[_BINARY[tag]] = self._binary(payload[_BINARY[tag]])
+        elif tag == "rows":
+            self._spend(sum(map(len, payload)))
         value = _BUILDERS[tag](*payload)
-        if tag == "array" and (cells := cells + (value.size or _cells(value.shape))) > MAX_VALUES:
-            raise ValueError("cells")
-        return resolve(value) if tag in ("handle", "recipe") else value
+        if tag == "array":
+            self._spend(cells(value))
+        return self._resolve(value) if tag in ("handle", "recipe") else value
 
-    try:
-        return json.loads(data, object_hook=build)
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, struct.error) as e:
-        raise Garbled(type(e).__name__) from e
-
-
-class _Encoder:
-    def __init__(self, export: Export) -> None:
-        self._export = export
-        self._room = MAX_VALUES
-
-    def tree(self, value: Any, depth: int) -> Any:
-        kind = type(value)
-        if kind in _PLAIN:
-            return value
-        if kind is np.ndarray and depth <= MAX_DEPTH:  # the commonest, so it is asked first
-            return self._array(value, depth)
-        if isinstance(value, str):
-            if len(value) > 32:
-                self._spend(len(value) // 32)
-            return str.__str__(value)
-        if depth > MAX_DEPTH:
-            raise Unsendable
-        if isinstance(value, list):
-            return self._items(value, depth)
-        if isinstance(value, tuple):
-            return {"tuple": self._items(value, depth)}
-        if isinstance(value, np.ndarray):
-            return self._array(np.asarray(value), depth)
-        if isinstance(value, Mapping):
-            return self._mapping(value, depth)
-        return self._rarer(value, depth)
-
-    def _rarer(self, value: Any, depth: int) -> Any:
-        if isinstance(value, np.bool_):
-            return bool(value)
-        if isinstance(value, numbers.Integral):
-            return int(value)
-        if isinstance(value, numbers.Real | Decimal):
-            return float(value)
-        if value is random or type(value) is random.Random:
-            _, words, gauss = value.getstate()
-            return {"random": [_text(_TWISTER.pack(*words)), gauss]}
-        if isinstance(value, np.random.Generator) and type(value.bit_generator) is np.random.PCG64:
-            state = value.bit_generator.state
-            return {"generator": [*state["state"].values(), state["has_uint32"], state["uinteger"]]}
-        if isinstance(value, bytes | bytearray):
-            self._spend(len(value) // 32)
-            return {"bytes": [_text(value)]}
-        if isinstance(value, set | frozenset):
-            return {"set" if isinstance(value, set) else "frozenset": self._items(value, depth)}
-        if isinstance(value, Sequence):
-            return self._items(value, depth)
-        if type(value).__name__ == "Tensor" and hasattr(value, "detach"):
-            return self._array(value.detach().numpy(), depth)
-        reference = value if isinstance(value, Handle | Recipe) else self._export(value)
-        if isinstance(reference, Recipe):
-            return {"recipe": [reference.name, *self._items(reference.args, depth)]}
-        return {"handle": [reference.number, reference.kind, reference.is_callback]}
+    def _binary(self, stored: Any) -> memoryview:
+        if type(stored) is not int:
+            return memoryview(binascii.a2b_base64(stored))
+        if not 0 <= stored <= len(self._unread):
+            raise ValueError("size")
+        data, self._unread = self._unread[:stored], self._unread[stored:]
+        return data
 
     def _spend(self, values: int) -> None:
+        """Only arrays and rows can hold more than their message's length would suggest."""
         self._room -= values
         if self._room < 0:
-            raise Unsendable
-
-    def _items(self, items: Any, depth: int) -> list[Any]:
-        self._spend(len(items))
-        kinds = set(map(type, items)) if len(items) > 3 else None
-        if kinds == {str}:  # Tokens, the commonest long list, need no call for each.
-            self._spend(sum(map(len, items)) // 32)
-            return list(items)
-        return [item if type(item) in _PLAIN else self.tree(item, depth + 1) for item in items]
-
-    def _array(self, array: np.ndarray, depth: int) -> Any:
-        self._spend(array.size or _cells(array.shape))
-        dtype = _DTYPE_NAMES.get(array.dtype)
-        if dtype is None:
-            plain = array.astype(float) if array.dtype.kind == "f" else array
-            return self.tree(plain.tolist(), depth + 1)
-        return {"array": [dtype, list(array.shape), _text(array.tobytes())]}
-
-    def _mapping(self, mapping: Mapping[Any, Any], depth: int) -> Any:
-        columns = [self._items(mapping.keys(), depth), self._items(mapping.values(), depth)]
-        if isinstance(mapping, Counter):
-            return {"counter": columns}
-        if isinstance(mapping, defaultdict) and mapping.default_factory:
-            # A factory is code, so an example of what it makes travels in its place.
-            try:
-                default = json.dumps(self.tree(mapping.default_factory(), max(depth + 1, 35)))
-            except Exception:
-                return {"dict": columns}
-            if len(default) <= _MAX_DEFAULT_CHARACTERS:
-                return {"defaultdict": [*columns, default]}
-        return {"dict": columns}
+            raise ValueError("too many values")
 
 
-def _text(data: bytes | bytearray) -> str:
-    return binascii.b2a_base64(data, newline=False).decode("ascii")
-
-
-def _cells(shape: Sequence[int]) -> int:
-    """Counts an empty axis as 1: an array of shape (10**9, 0) is no safer for holding nothing."""
-    return math.prod(max(side, 1) for side in shape)
-
-
-def _array(dtype: str, shape: list[int], data: str) -> np.ndarray:
-    if len(shape) > 16 or not set(map(type, shape)) <= {int} or min(shape, default=0) < 0:
+def _array(dtype: str, shape: list[int], data: memoryview) -> np.ndarray:
+    if len(shape) > 16:
         raise ValueError(shape)
-    return np.frombuffer(binascii.a2b_base64(data), _DTYPES[dtype]).reshape(shape).copy()
+    return np.frombuffer(data, DTYPES[dtype]).reshape(shape).copy()
+
+
+def _rows(*columns: list[Any]) -> list[tuple[Any, ...]]:
+    if set(map(type, columns)) != {list}:
+        raise TypeError("rows")
+    return list(zip(*columns, strict=True))
 
 
 def _spread(keys: Sequence[Any]) -> Sequence[Any]:
@@ -230,15 +151,15 @@ def _counter(keys: list[Any], values: list[Any]) -> Counter[Any]:
 
 
 def _defaultdict(keys: list[Any], values: list[Any], default: str) -> defaultdict[Any, Any]:
-    if not isinstance(default, str) or len(default) > _MAX_DEFAULT_CHARACTERS:
+    if not isinstance(default, str) or len(default) > MAX_DEFAULT_CHARACTERS:
         raise ValueError("default")
     decode(default)
     return defaultdict(functools.partial(decode, default), _dict(keys, values))
 
 
-def _random(words: str, gauss: float | None) -> random.Random:
-    generator = random.Random(0)
-    state = _TWISTER.unpack(binascii.a2b_base64(words))
+def _random(words: memoryview, gauss: float | None) -> random.Random:
+    generator = random.Random.__new__(random.Random)  # Seeding it would be work thrown away.
+    state = TWISTER.unpack(words)
     generator.setstate((3, state, None if gauss is None else float(gauss)))
     return generator
 
@@ -268,9 +189,10 @@ def _recipe(name: str, *args: Any) -> Recipe:
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *items: items,
+    "rows": _rows,
     "set": lambda *items: set(_spread(items)),
     "frozenset": lambda *items: frozenset(_spread(items)),
-    "bytes": lambda data: binascii.a2b_base64(data),
+    "bytes": lambda data: bytes(data),
     "dict": _dict,
     "counter": _counter,
     "defaultdict": _defaultdict,

@@ -34,7 +34,7 @@ def overwrite(target: Any, content: Any) -> Any:
         old.bit_generator.state = target.bit_generator.state
         target.bit_generator.state = content.bit_generator.state
     elif (target is random or type(target) is random.Random) and type(content) is random.Random:
-        old = random.Random(0)
+        old = random.Random.__new__(random.Random)
         old.setstate(target.getstate())
         target.setstate(content.getstate())
     else:

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import builtins
 import contextlib
 import functools
 import importlib.util
@@ -72,6 +73,12 @@ def describe(error: BaseException) -> str:
         return f"{type(error).__name__}: {error}".removesuffix(": ")[:1000]
     except BaseException:
         return type(error).__name__
+
+
+def builtin_base(error: BaseException) -> str:
+    """The nearest type of an exception that both ends of the channel know."""
+    known = (kind for kind in type(error).__mro__ if vars(builtins).get(kind.__name__) is kind)
+    return str(next(known).__name__)
 
 
 class Loader:

@@ -21,10 +21,10 @@ import msgspec
 
 from llmlabs.course.declare import Recipe
 from llmlabs.worker import chance
-from llmlabs.worker.codec import Handle, Unsendable, decode, encode, snapshot
+from llmlabs.worker.codec import Handle, Unsendable, decode, pack, snapshot
 from llmlabs.worker.frames import HEADER, announced_size, frame
 from llmlabs.worker.inplace import overwrite
-from llmlabs.worker.loader import Function, Loader, Place, Source, describe
+from llmlabs.worker.loader import Function, Loader, Place, Source, builtin_base, describe
 
 MAX_PRINTED_BYTES = 2000
 #: The function name under which a call gives back its argument, built here from a recipe.
@@ -38,6 +38,8 @@ _SOURCES = msgspec.msgpack.Decoder(list[Source])
 class _Printed(io.BytesIO):
     """Keeps the start of what is printed. It survives being closed or wrapped anew."""
 
+    _stream: io.TextIOWrapper | None = None
+
     def write(self, data: Any) -> int:
         if self.tell() < MAX_PRINTED_BYTES:
             super().write(data[:MAX_PRINTED_BYTES])
@@ -49,9 +51,11 @@ class _Printed(io.BytesIO):
     def restart(self) -> None:
         self.seek(0)
         self.truncate()
-        sys.stdout = sys.stderr = io.TextIOWrapper(
-            self, encoding="utf-8", errors="backslashreplace", write_through=True
-        )
+        if self._stream is None or self._stream.buffer is not self:  # It can be detached.
+            self._stream = io.TextIOWrapper(
+                self, encoding="utf-8", errors="backslashreplace", write_through=True
+            )
+        sys.stdout = sys.stderr = self._stream
 
     def text(self) -> str:
         return self.getvalue().decode("utf-8", "replace")
@@ -88,7 +92,7 @@ class Server:
         self, sources: bytes, skip: list[tuple[str, int, int]], definitions_only: bool
     ) -> bytes:
         def announce(place: Place, is_import: bool) -> None:
-            self._send(encode(["at", module, place, is_import]))
+            self._send(pack(["at", module, place, is_import]))
 
         reports = {}
         for source in _SOURCES.decode(sources):
@@ -98,7 +102,7 @@ class Server:
             skipped = [place[1:] for place in skip if place[0] == module]
             loader.load(announce, skipped, definitions_only)
             reports[module] = msgspec.to_builtins(loader.report)
-        return encode(["loaded", reports])
+        return pack(["loaded", reports])
 
     def _call(
         self,
@@ -117,23 +121,25 @@ class Server:
         )
         try:
             function = self._function(name)
-            before = [snapshot(arg) for arg in args]
+            # What was built here has no copy in the test that could show a change.
+            sent = (i for i, arg in enumerate(args) if id(arg) not in self._references)
+            before = {i: snapshot(args[i]) for i in sent}
             chance.seed_global_generators(seed)
             if times is None:
                 value = function(*args, **kwargs)
             else:
                 value = [function(*args, **kwargs) for _ in range(times)]
             used_global = watched and chance.global_generators_were_used(seed)
-            changed = {i: arg for i, arg in enumerate(args) if snapshot(arg) != before[i]}
+            changed = {i: args[i] for i, old in before.items() if snapshot(args[i]) != old}
             printed = self._printed.text() if watched else ""
-            return encode(["returned", serial, value, changed, used_global, printed], self._export)
+            return pack(["returned", serial, value, changed, used_global, printed], self._export)
         except Unsendable:
-            return encode(["unsendable", serial])
+            return pack(["unsendable", serial])
         except BaseException as error:
             if isinstance(error, MemoryError):
                 # Without the traceback, the frames that hold the memory are let go.
                 error.__traceback__ = None
-            return encode(["raised", serial, *self._describe(error), self._printed.text()])
+            return pack(["raised", serial, *self._describe(error), self._printed.text()])
 
     def _function(self, name: str) -> Function:
         if name == EVALUATE:
@@ -145,10 +151,7 @@ class Server:
         return found
 
     def _describe(self, error: BaseException) -> list[Any]:
-        base = next(
-            kind for kind in type(error).__mro__ if vars(builtins).get(kind.__name__) is kind
-        )
-        summary = [type(error).__name__, base.__name__, describe(error)]
+        summary = [type(error).__name__, builtin_base(error), describe(error)]
         for module, loader in reversed(self._loaders.items()):
             if place := loader.place_of(error):
                 return [*summary, module, place, loader.line_at(place)]
@@ -156,7 +159,7 @@ class Server:
 
     def _ask(self, target: str | int, /, *args: Any, **kwargs: Any) -> Any:
         """Have the grader answer for a helper, or call a function that a test passed down."""
-        self._send(encode(["ask", target, list(args), kwargs], self._export))
+        self._send(pack(["ask", target, list(args), kwargs], self._export))
         kind, first, second = self._receive()
         if kind == "raised":
             raise vars(builtins)[first](second)

@@ -98,6 +98,7 @@ def _warm_up(plan: Plan) -> dict[str, Function]:
     sys.dont_write_bytecode = True
     # The collector would touch every object, and so copy every page, in every worker.
     gc.freeze()
+    gc.set_threshold(20_000)  # Most workers then end before it would run.
     return factories
 
 

@@ -3,6 +3,7 @@
 import ast
 import copy
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ _STARTS = re.compile(r"(?![\s#)\]}]|(?:else|elif|except|finally)\b).")
 _DEFINES = re.compile(r"^[ \t]*def\s+(\w+)", re.MULTILINE)
 _UNFINISHED = ("was never closed", "unterminated triple-quoted", "unexpected EOF")
 _MOST_PIECES_IN_A_STATEMENT = 400
+_NAMES = (ast.Name, ast.Attribute)
 
 PARSE_FAILURES = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -52,10 +54,14 @@ def is_unwritten(function: ast.FunctionDef) -> bool:
 
 
 def is_harmless(statement: ast.stmt) -> bool:
-    """Whether running the statement runs none of the student's code."""
+    """Whether the statement calls nothing and imports nothing new, and so cannot hang."""
     match statement:
-        case ast.Expr(ast.Constant()) | ast.Assign([ast.Name()], ast.Constant()):
-            return True
+        case ast.Expr(value) | ast.Assign([ast.Name()], value):
+            return _only_looks_up(value)
+        case ast.Import([name]):
+            return name.name in sys.modules
+        case ast.ImportFrom(str(module), [name], 0):
+            return name.name in getattr(sys.modules.get(module), "__dict__", ())
         case ast.FunctionDef(decorator_list=[], args=args):
             defaults = [*args.defaults, *filter(None, args.kw_defaults)]
             return all(isinstance(d, ast.Constant | ast.Name | ast.UnaryOp) for d in defaults)
@@ -74,6 +80,16 @@ def is_setup(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Assign | ast.AnnAssign):
         return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
     return isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+
+
+def _only_looks_up(value: ast.expr) -> bool:
+    """As a constant or a type alias does."""
+    match value:
+        case ast.Subscript(ast.Name(), ast.Tuple(parts)):
+            return all(isinstance(part, _NAMES) for part in parts)
+        case ast.Subscript(ast.Name(), part):
+            return isinstance(part, _NAMES)
+    return isinstance(value, ast.Constant)
 
 
 def _is_placeholder(statement: ast.stmt) -> bool:
