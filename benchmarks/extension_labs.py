@@ -1,6 +1,7 @@
-"""The time to grade one correct submission to each extension lab, as a ratio to attention's.
+"""The time to grade a submission to each extension lab, as a ratio to attention's.
 
-The graders are warm, as in a batch, and take turns, so that all meet the same load.
+It is measured on the solution, and on a generated class of which a third is wrong. The graders are
+warm, as in a batch, and take turns, so that all meet the same load.
 """
 
 import argparse
@@ -8,8 +9,8 @@ import contextlib
 import statistics
 import sys
 import time
-from pathlib import Path
 
+from benchmarks import classes
 from llmlabs.checking.grader import Grader
 from llmlabs.course.course import Course
 
@@ -18,32 +19,48 @@ EXTENSIONS = ["objectives", "blocks", "llama", "prompting"]
 TARGET = 3
 
 
-def seconds(grader: Grader) -> float:
-    files = {lab.filename: lab.solution().encode() for lab in (*grader.lab.uses, grader.lab)}
+def seconds(grader: Grader, source: str | None = None, is_right: bool = True) -> float:
+    """The labs that this one uses are handed in too, and are right."""
+    files = classes.with_used_labs(grader.lab, source or grader.lab.solution())
     start = time.perf_counter()
     result = grader.grade(files)
     elapsed = time.perf_counter() - start
-    assert result.passed, grader.lab
+    assert result.passed == is_right, grader.lab
     return elapsed
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labs", nargs="*", default=EXTENSIONS)
-    parser.add_argument("--runs", type=int, default=30)
-    args = parser.parse_args()
-    course = Course(Path(__file__).resolve().parent.parent)
-    names = [BASELINE, *args.labs]
-    with contextlib.ExitStack() as stack:
-        graders = [
-            stack.enter_context(Grader(course.lab(name), course.settings.limits, "benchmark"))
-            for name in names
+def means(graders: list[Grader], sources: list[list[str]], some_wrong: bool) -> list[float]:
+    rounds = [
+        [
+            seconds(grader, source, not (some_wrong and classes.is_wrong(number)))
+            for grader, source in zip(graders, one_of_each, strict=True)
         ]
-        _, *rounds = [[seconds(grader) for grader in graders] for _ in range(args.runs + 1)]
-    medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
-    for name, median in zip(names, medians, strict=True):
-        print(f"{name:12}{median * 1000:5.0f} ms = {median / medians[0]:.2f}x {BASELINE}")
-    return int(max(medians) >= TARGET * medians[0])
+        for number, one_of_each in enumerate(zip(*sources, strict=True))
+    ]
+    return [statistics.mean(column) for column in zip(*rounds, strict=True)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("labs", nargs="*", default=EXTENSIONS)
+    parser.add_argument("--runs", type=int, default=30, help="times that the solution is graded")
+    parser.add_argument("--students", type=int, default=500, help="the size of the class")
+    args = parser.parse_args()
+    course = Course(classes.ROOT)
+    labs = [course.lab(name) for name in (BASELINE, *args.labs)]
+    with contextlib.ExitStack() as stack:
+        limits = course.settings.limits
+        graders = [stack.enter_context(Grader(lab, limits, "benchmark")) for lab in labs]
+        for grader in graders:
+            seconds(grader)
+        alone = means(graders, [[lab.solution()] * args.runs for lab in labs], some_wrong=False)
+        generated = [classes.generated_class(lab, args.students) for lab in labs]
+        in_class = means(graders, generated, some_wrong=True)
+    print(f"{'':12}{'the solution':>18}{'a class':>18}")
+    for index, lab in enumerate(labs):
+        cells = (f"{t[index] * 1000:.0f} ms = {t[index] / t[0]:.2f}×" for t in (alone, in_class))
+        print(f"{lab.id:12}" + "".join(f"{cell:>18}" for cell in cells))
+    return int(any(max(times) >= TARGET * times[0] for times in (alone, in_class)))
 
 
 if __name__ == "__main__":

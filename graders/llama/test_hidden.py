@@ -217,7 +217,7 @@ def test_nucleus_follows_temperature(student, rand):
 @pytest.mark.grades("generate", points=0.5)
 def test_logits_follow_the_reply(student, solution, rng):
     """Each choice is made from the logits after the prompt and the reply so far."""
-    tokens, model = rng.permutation(12).tolist(), tiny_model(seed(rng), 2, 2, 1)
+    tokens, model = rng.permutation(12).tolist(), tiny_model(seed(rng), 2, 1, 1)
     prompt, script = tokens[:3], tokens[3:7]
     logits, _ = solution.forward(model, prompt + script)
     reply, shown = scripted(student.generate, script, model, prompt, 4, None)

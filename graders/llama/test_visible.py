@@ -152,15 +152,15 @@ def test_nucleus_after_temperature(student):
 @pytest.mark.grades("generate", points=0.25)
 def test_greedy_reply(student):
     """The reply is greedy by default, and as long as was asked for."""
-    assert_same(student.generate(tiny_model(), [3, 1, 4], 4), [11, 0, 1, 9])
+    assert_same(student.generate(tiny_model(4, 1, 2, 1), [3, 1, 4], 4), [1, 7, 11, 8])
 
 
 @pytest.mark.grades("generate", points=0.25)
 def test_reply_follows_choices(student):
     """`choose` picks each token, and the stop token ends the reply."""
-    reply, shown = scripted(student.generate, [5, 2, 0], tiny_model(), [3, 1], 6, 0)
+    reply, shown = scripted(student.generate, [5, 2, 0], tiny_model(0, 2, 2, 1), [3, 1], 6, 0)
     assert_same(reply, [5, 2])
-    assert_ends_with(shown, (3, 12), [2.7908, -2.3331, 2.6619])
+    assert_ends_with(shown, (3, 12), [-0.046, -0.2066, -0.5736])
 
 
 @pytest.mark.grades("generate", points=0)

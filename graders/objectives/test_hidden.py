@@ -17,7 +17,8 @@ SPECIAL = ["<CLS>", "<SEP>", "<PAD>", "<MASK>", "<UNK>"]
 
 def words(rand, count):
     """Different tokens of several characters, in no order."""
-    return [f"w{number}" for number in rand.sample(range(10_000), count)]
+    start = rand.randrange(10_000)
+    return [f"w{(start + 3821 * step) % 10_000}" for step in range(count)]
 
 
 def with_repeats(rand, count):
@@ -26,8 +27,10 @@ def with_repeats(rand, count):
 
 def with_specials(rand, tokens):
     """Each special token twice, anywhere but at the ends."""
-    inside = [*tokens[1:-1], *SPECIAL, *SPECIAL]
-    return [tokens[0], *rand.sample(inside, len(inside)), tokens[-1]]
+    tokens = list(tokens)
+    for special in SPECIAL * 2:
+        tokens.insert(rand.randrange(1, len(tokens)), special)
+    return tokens
 
 
 def generator(rand):
@@ -144,7 +147,7 @@ def test_replacements_use_generator(student, rand):
 
 
 def replacements_for(rand):
-    tokens = with_specials(rand, words(rand, 4) * 150)
+    tokens = with_specials(rand, rand.choices(words(rand, 4), k=600))
     middle = rand.choice([1, 2, 5, 6])
     many = dict.fromkeys(rand.sample(range(12, 600), 200), "<MASK>")
     return tokens, {
@@ -208,7 +211,7 @@ def test_passes_draw_replacements(student, rand):
 @pytest.mark.grades("masked_passes", points=0.25)
 def test_passes_use_generator(student, rand):
     """Passes are drawn from the given generator."""
-    args = words(rand, 60), words(rand, 9), 2, ..., 0.3
+    args = words(rand, 40), words(rand, 9), 2, ..., 0.3
     draws.assert_uses_generator(student.masked_passes, 2, rand.random(), *args)
 
 
@@ -278,9 +281,8 @@ def test_spans_at_edges(student, solution, rand):
 def test_examples_of_any_text(student, solution, rand):
     """A text of n tokens gives its n - 1 examples."""
     long = with_specials(rand, with_repeats(rand, rand.randint(30, 35)))
-    for tokens in (long, words(rand, 2), words(rand, 1)):
-        result = call_unchanged(student.causal_examples, tokens)
-        assert_same(result, solution.causal_examples(tokens))
+    assert_same(call_unchanged(student.causal_examples, long), solution.causal_examples(long))
+    agree(student, solution, "causal_examples", [(words(rand, 2),), (words(rand, 1),)])
 
 
 @pytest.mark.grades("infill_blanks", points=0.5)
@@ -295,10 +297,9 @@ def test_infilling_inputs(student, solution, rand):
 @pytest.mark.grades("infill_blanks", points=0.5)
 def test_infilling_labels(student, solution, rand):
     """Only the second part has labels, one step ahead of its inputs."""
-    for gaps in ([1, 2, 2], [0, 2, 0, *[1] * 30, 0]):
-        args = spans_from(rand, gaps)
-        _, labels = student.infill_blanks(*args)
-        assert_same(labels, solution.infill_blanks(*args)[1])
+    cases = [spans_from(rand, gaps) for gaps in ([1, 2, 2], [0, 2, 0, *[1] * 30, 0])]
+    yours, right = (each(lab.infill_blanks, cases) for lab in (student, solution))
+    assert_same([labels for _, labels in yours], [labels for _, labels in right])
 
 
 def assert_masks(student, solution, rand, *kinds):

@@ -26,8 +26,8 @@ def test_draws_ordinary_positions(student):
     tokens = ["<CLS>", "你", "好", "<SEP>", "你", "<PAD>"]
     pairs, singles = [(1, 2), (1, 4), (2, 4)], [(1,), (2,), (4,)]
     for rate, outcomes in [(0.6, pairs), (0.4, singles), (0.1, singles)]:
-        drawn = repeat(student.choose_positions, 120, tokens, Random(1), rate)
-        assert_draws([draws.in_order(each) for each in drawn], dict.fromkeys(outcomes, 1))
+        args, even = (tokens, Random(1), rate), dict.fromkeys(outcomes, 1)
+        assert_sampler(student.choose_positions, 120, *args, weights=even, outcome=draws.in_order)
     positions = call_unchanged(student.choose_positions, LONG, Random(1), 0.4)
     draws.require(
         len(positions) == len(set(positions) & set(range(100))) == 40,

@@ -26,8 +26,8 @@ __all__ = [
 
 #: The most that one `assert_draws` can fail a correct sampler.
 FALSE_ALARM = 1e-9
-# Every frequency is within two standard errors.
-_CLOSE_FIT = 2
+# After this share of the calls, a fit within so many standard errors is enough.
+_LOOKS = ((0.25, 2), (0.5, 3), (1, 0))
 
 
 class Mismatch(AssertionError):
@@ -118,18 +118,17 @@ def assert_sampler(
 ) -> list[Any]:
     """`assert_draws` on the `outcome` of each of `times` calls. Returns the calls' results.
 
-    It stops after a quarter of the calls if they fit closely, as most do, or hold an impossible
-    outcome. A fault that the whole sample would show is past three standard errors by then, so
-    few are let off.
+    It stops early if the calls so far fit closely, as most do, or hold an impossible outcome.
+    A fault that the whole sample would show is well past the bound by then, so few are let off.
     """
     __tracebackhide__ = True
-    results = repeat(function, math.ceil(times / 4), *args)
-    draws = list(map(outcome, results))
-    surprise = _surprise(draws, weights)
-    if _CLOSE_FIT < surprise < math.inf:
-        rest = repeat(function, times - len(results), *args)
-        results += rest
-        draws += map(outcome, rest)
+    results: list[Any] = []
+    draws: list[Hashable] = []
+    for share, standard_errors in _LOOKS:
+        results += repeat(function, math.ceil(share * times) - len(results), *args)
+        draws += map(outcome, results[len(draws) :])
+        if not standard_errors**2 / 2 < _surprise(draws, weights) < math.inf:
+            break
     assert_draws(draws, weights)
     return results
 

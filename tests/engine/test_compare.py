@@ -7,7 +7,7 @@ import pytest
 from llmlabs.checking.checkpoint import transcript_diff
 from llmlabs.checking.display import draw
 from llmlabs.pictures import Bars, Pieces, SideBySide
-from llmlabs.testing import Mismatch, assert_draws, assert_same, call_unchanged
+from llmlabs.testing import Mismatch, assert_draws, assert_same, assert_sampler, call_unchanged
 
 MATRIX = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
 
@@ -82,6 +82,47 @@ def test_draws_are_held_to_their_weights():
     for draws in (random.Random(0).choices("abc", k=500), ["a"] * 500, ["d", *"aaaaaabbbc" * 50]):
         with pytest.raises(Mismatch):
             assert_draws(draws, weights)
+
+
+def tried(check, share):
+    """Of 200 coins that show 1 with this probability: how many fail as fair, and their tosses."""
+    failures = tosses = 0
+    for seed in range(200):
+        rng = random.Random(seed)
+
+        def toss(rng=rng):
+            nonlocal tosses
+            tosses += 1
+            return int(rng.random() < share)
+
+        try:
+            check(toss)
+        except Mismatch:
+            failures += 1
+    return failures, tosses / 200
+
+
+def in_stages(toss):
+    assert_sampler(toss, 1000, weights={0: 1, 1: 1})
+
+
+def at_once(toss):
+    assert_draws([toss() for _ in range(1000)], {0: 1, 1: 1})
+
+
+def test_a_right_sampler_is_let_off_early():
+    failures, tosses = tried(in_stages, 0.5)
+    assert failures == 0 and tosses < 300
+
+
+@pytest.mark.parametrize("share", [0.6, 0.62, 0.65])
+def test_stopping_early_misses_few_faults(share):
+    caught = tried(at_once, share)[0]
+    assert caught > 50 and tried(in_stages, share)[0] >= caught - 10
+
+
+def test_an_impossible_outcome_ends_the_sample():
+    assert tried(lambda toss: assert_sampler(toss, 1000, weights={0: 1}), 0.1) == (200, 250)
 
 
 @pytest.mark.parametrize(

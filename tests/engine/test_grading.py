@@ -2,7 +2,9 @@
 
 import pytest
 
+from llmlabs.checking.checkpoint import Driver
 from llmlabs.checking.grader import Grader
+from llmlabs.checking.local import load_locally
 from llmlabs.course.settings import Limits
 from llmlabs.errors import LabError
 from llmlabs.feedback import markdown
@@ -198,3 +200,35 @@ def test_a_missing_name_in_an_import_does_not_take_the_others_along(small, impor
     result = grade(small, f"{imports}\n{source}")
     assert result.score == 20
     assert [note.location.line for note in result.notes] == [1]
+
+
+def test_parameters_reach_a_test_directly_and_through_a_fixture(small):
+    before = "@pytest.fixture\ndef doubled(request): return request.param * 2\n"
+    before += "@pytest.mark.parametrize('word', 'xy')\n"
+    body = ["assert student.count_words(word) == {'x': 1} or word == 'y'"]
+    add_test(small, body, "student, word", before)
+    assert added_passes(grade(small, small.solution()))
+    before += "@pytest.mark.parametrize('doubled', ['z'], indirect=True)\n"
+    add_test(small, [*body, "assert doubled == 'zz'"], "student, word, doubled", before)
+    assert added_passes(grade(small, small.solution()))
+
+
+def test_a_remembered_stand_in_gives_each_student_the_same_and_each_call_its_own(small):
+    shares = (
+        "def word_shares(t):\n count_words(t).clear()\n c = count_words(t)\n"
+        " return {w: n / sum(c.values()) for w, n in c.items()}"
+    )
+    files = {"words.py": solved(small, count_words=SPLITS_ON_SPACES, word_shares=shares).encode()}
+    with Grader(small, Limits(), "secret") as grader:
+        first, second = grader.grade(files), grader.grade(files)
+    assert first == second and states(first) == ["failed", "passed"]
+
+
+def test_a_checkpoint_that_is_not_shown_ends_at_its_first_wrong_line(small):
+    def run(expected):
+        return Driver(small).transcript(lambda _: load_locally(small, solution=True), expected)
+
+    whole = run(None)
+    first, _, *rest = whole.splitlines(keepends=True)
+    assert run(whole) == whole
+    assert run("".join(["other\n", *rest])) == first

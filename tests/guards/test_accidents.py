@@ -145,3 +145,17 @@ def test_a_littered_scratch_folder_is_removed_and_the_next_student_is_graded(gra
     scratch = Path(result.notes[0].text.en.rpartition("ValueError: ")[2].rstrip("`"))
     assert points(grade(submission(), limits=Limits())) == FULL
     assert scratch.parent.is_dir() and not scratch.exists()
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "class Slow:\n def __getitem__(*_):\n  while True: pass\nslow = Slow()\nx = slow[os]",
+        "table = {}\nx = table[sum(range(10**15))]",
+        "__name__ = '__main__'\nif __name__ == '__main__':\n while True: pass",
+    ],
+    ids=["a look-up", "a key", "the main block"],
+)
+def test_a_hang_in_a_statement_that_looks_harmless_costs_nothing(grade, statements):
+    result = grade(submission(top=statements))
+    assert result.passed and "did not finish" in told(result)

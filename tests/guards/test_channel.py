@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from llmlabs.course.declare import Recipe
 from llmlabs.worker import codec, frames
-from llmlabs.worker.codec import Garbled, Handle, decode, encode
+from llmlabs.worker.codec import Garbled, Handle, Unsendable, decode, encode, pack, snapshot
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
@@ -22,6 +22,8 @@ SAMPLES = [
     {("a", "b"): [1]},
     Counter("aab"),
     defaultdict(Counter, a=Counter("b")),
+    [(n, [str(n)]) for n in range(12)],
+    defaultdict(lambda: np.zeros(2), a=np.ones(2), b=b"b"),
     np.arange(6.0).reshape(2, 3),
     np.array([True]),
     np.random.default_rng(0),
@@ -29,6 +31,7 @@ SAMPLES = [
     Handle(1, "thing"),
     Recipe("model", (1,)),
 ]
+WRITERS = st.sampled_from([encode, pack])
 atoms = st.one_of(
     st.sampled_from(
         [None, True, -1, 0, 1, 2**31, 2**64, 2**200, 1e308, float("nan"), "", "\udc80"]
@@ -76,9 +79,9 @@ def test_any_bytes(data):
 
 
 @seeded
-@given(trees)
-def test_any_tree_of_tags(tree):
-    assert_plain_or_garbled(json.dumps(tree))
+@given(trees, st.binary(max_size=16))
+def test_any_tree_of_tags(tree, attachments):
+    assert_plain_or_garbled(json.dumps(tree).encode() + b"\0" + attachments)
 
 
 @seeded
@@ -90,22 +93,56 @@ def test_a_real_message_with_one_field_replaced(sample, position, replacement):
 
 
 @seeded
-@given(st.integers(0, 10**4), st.integers(0, 3), st.binary(max_size=3))
-def test_a_real_message_with_bytes_changed(position, length, replacement):
-    data = bytearray(encode([s for s in SAMPLES if not isinstance(s, random.Random)]))
+@given(WRITERS, st.integers(0, 10**4), st.integers(0, 3), st.binary(max_size=3))
+def test_a_real_message_with_bytes_changed(write, position, length, replacement):
+    data = bytearray(write([s for s in SAMPLES if not isinstance(s, random.Random)]))
     position %= len(data)
     data[position : position + length] = replacement
     assert_plain_or_garbled(bytes(data))
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: type(sample).__name__)
-def test_a_real_message_comes_back_as_it_was(sample):
-    copy = decode(encode(sample))
+@pytest.mark.parametrize("write", [encode, pack])
+def test_a_real_message_comes_back_as_it_was(sample, write):
+    copy = decode(write(sample))
     assert type(copy) is type(sample) and is_plain(copy)
     assert encode(copy) == encode(sample) or copy == sample
 
 
+scalars = st.sampled_from([None, True, 0, 1, 1.0, 2**70, float("inf"), "", "\0\udc80"])
+cells = scalars | st.lists(scalars, max_size=2) | st.binary(max_size=2) | st.tuples(scalars)
+long_lists = st.sampled_from([scalars, cells, st.lists(cells, max_size=2)]).flatmap(
+    lambda cell: st.sampled_from([cell, st.tuples(), st.tuples(cell, cell)]).flatmap(
+        lambda row: st.lists(row, min_size=9, max_size=11)
+    )
+)
+
+
+@settings(seeded, max_examples=100)
+@given(WRITERS, long_lists)
+def test_the_short_cuts_for_long_lists_keep_every_type(write, items):
+    for value in (items, tuple(items), dict(enumerate(items))):
+        assert repr(decode(write(value))) == repr(value)
+
+
+@pytest.mark.parametrize("row", ["x" * 10**6, ["x" * 10**6], ("x" * 10**6, 1), [0] * 10**5])
+def test_one_large_value_repeated_is_refused_before_it_is_written(row):
+    with pytest.raises(Unsendable):
+        snapshot([row] * 10**5)
+
+
+def test_a_snapshot_shares_nothing_with_a_long_list():
+    rows = [[n] for n in range(12)]
+    before = snapshot(rows)
+    rows[5].append(0)
+    assert snapshot(rows) != before
+
+
 BOMBS = {
+    "rows of rows": '{"rows":[' * 100 + str([0] * 10**5) + "]}" * 100,
+    "rows of an array": '{"rows":[{"array":["<f8",[200000,0],""]}]}',
+    "more binary data than was sent": '{"bytes":[4]}\0abc',
+    "binary data of a negative size": '{"bytes":[-1]}\0abc',
     "deep nesting": "[" * 10**6,
     "a huge number": "9" * 10**6,
     "an empty array with a huge side": '{"array":["<f8",[0,1000000000000],""]}',

@@ -25,6 +25,7 @@ from llmlabs.text import Text
 MARKER = "grades(function, points): the function that a test grades; advice has 0 points"
 
 _BARE_INI = Path(__file__).with_name("bare.ini")
+_GIVES_PARAMETER = "get_direct_param_fixture_func"
 _UNUSED_PLUGINS = (
     "cacheprovider capture debugging doctest faulthandler junitxml legacypath logging pastebin "
     "setuponly setupplan stepwise subtests terminal terminalprogress threadexception unittest "
@@ -92,11 +93,13 @@ class Suite:
         return random.Random(self._seed)
 
     def _arguments(self, case: pytest.Function) -> dict[str, Any]:
-        """pytest's set-up costs more than many a test, so the fixtures above go without it."""
+        """pytest's set-up costs more than many a test, so parameters and our fixtures skip it."""
         info = case._fixtureinfo
         makers = {name: defined[-1].func for name, defined in info.name2fixturedefs.items()}
-        if all(getattr(makers.get(name), "__self__", None) is self for name in info.names_closure):
-            return {name: makers[name]() for name in info.argnames}
+        ours = {name for name, maker in makers.items() if getattr(maker, "__self__", None) is self}
+        given = {name for name, maker in makers.items() if maker.__name__ == _GIVES_PARAMETER}
+        if ours | given >= set(info.names_closure):
+            return {n: makers[n]() if n in ours else case.callspec.params[n] for n in info.argnames}
         case._initrequest()
         case.stash[tmppath_result_key] = {}  # `tmp_path` looks here for a report.
         self._session._setupstate.setup(case)

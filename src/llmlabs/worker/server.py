@@ -38,8 +38,6 @@ _SOURCES = msgspec.msgpack.Decoder(list[Source])
 class _Printed(io.BytesIO):
     """Keeps the start of what is printed. It survives being closed or wrapped anew."""
 
-    _stream: io.TextIOWrapper | None = None
-
     def write(self, data: Any) -> int:
         if self.tell() < MAX_PRINTED_BYTES:
             super().write(data[:MAX_PRINTED_BYTES])
@@ -51,11 +49,9 @@ class _Printed(io.BytesIO):
     def restart(self) -> None:
         self.seek(0)
         self.truncate()
-        if self._stream is None or self._stream.buffer is not self:  # It can be detached.
-            self._stream = io.TextIOWrapper(
-                self, encoding="utf-8", errors="backslashreplace", write_through=True
-            )
-        sys.stdout = sys.stderr = self._stream
+        sys.stdout = sys.stderr = io.TextIOWrapper(
+            self, encoding="utf-8", errors="backslashreplace", write_through=True
+        )
 
     def text(self) -> str:
         return self.getvalue().decode("utf-8", "replace")
