@@ -13,3 +13,7 @@
     - "self_attention: joined = np.concatenate(list(outputs), axis=1, dtype=None)"
     - "self_attention: joined = np.concatenate(list(outputs), axis=1)"
   reason: The result drifts into float64, which is slower and still correct.
+- mutants:
+    - "self_attention: by_token = (x @ W).reshape(n, heads, ~1)"
+    - "self_attention: by_token = (x @ W).reshape(n, heads, -2)"
+  reason: numpy reads any negative size as the one to be worked out

@@ -49,6 +49,14 @@ def tiny_model(*settings: int) -> dict[str, Any]:
     return _model(*settings)
 
 
+@in_worker
+def model_of_360_tokens(*settings: int) -> dict[str, Any]:
+    """Python keeps one copy of each small number, so `is` passes for `==` only on small ids."""
+    model = _model(*settings)
+    tables = np.tile(model["embedding"], (30, 1)), np.tile(model["W_out"], 30)
+    return model | dict(zip(("embedding", "W_out"), tables, strict=True))
+
+
 class _CountingTable(np.ndarray):
     def __getitem__(self, tokens: Any) -> Any:
         _rows_looked_up.append(np.size(tokens))

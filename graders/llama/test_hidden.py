@@ -6,7 +6,7 @@ import pytest
 from llmlabs.testing import assert_same, assert_sampler, call_unchanged, each, repeat
 
 from .choosers import scripted
-from .objects import tiny_layer, tiny_model
+from .objects import model_of_360_tokens, tiny_layer, tiny_model
 
 # Loose enough for an answer that computes in float32.
 ATOL = 1e-4
@@ -228,9 +228,9 @@ def test_logits_follow_the_reply(student, solution, rng):
 @pytest.mark.grades("generate", points=0.5)
 def test_stop_token_ends_the_reply(student, rng):
     """A chosen stop token ends the reply and is left out. One in the prompt ends nothing."""
-    model, (a, b) = tiny_model(seed(rng), 1, 1, 1), rng.permutation(range(1, 6))[:2].tolist()
-    for stop, script, expected in ((0, [a, b, 0], [a, b]), (7, [9, a, 7], [9, a]), (7, [7], [])):
-        reply, _ = scripted(student.generate, script, model, [b, stop], 6, stop)
+    model, (a, b) = model_of_360_tokens(seed(rng), 1, 1, 1), rng.integers(1, 6, 2).tolist()
+    for stop, expected in ((0, [a, b]), (300, [359, a]), (7, [])):
+        reply, _ = scripted(student.generate, [*expected, stop], model, [b, stop], 6, stop)
         assert_same(reply, expected)
 
 
