@@ -31,7 +31,9 @@ def same(actual: Any, expected: Any, tolerance: Tolerance) -> bool:
         return isinstance(actual, str | None) and actual == expected
     if isinstance(expected, np.ndarray):
         if isinstance(actual, np.ndarray) and actual.dtype == expected.dtype:
-            return actual.shape == expected.shape and _close(actual, expected, tolerance)
+            return actual.shape == expected.shape and (
+                actual.tobytes() == expected.tobytes() or _close(actual, expected, tolerance)
+            )
         if isinstance(actual, list | tuple) and (len(actual),) != expected.shape[:1]:
             return False
         array = as_array(actual, like=expected)
