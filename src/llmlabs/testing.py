@@ -101,6 +101,8 @@ def assert_draws(draws: Sequence[Hashable], weights: Mapping[Any, float]) -> Non
     keeps the chance of failing a correct sampler under FALSE_ALARM at any sample size.
     """
     __tracebackhide__ = True
+    if len(draws) == 0:
+        raise Mismatch(Text("Nothing was drawn.", "没有得到任何抽样结果。"))
     if _surprise(draws, weights) > math.log(2 * len(weights) / FALSE_ALARM):
         text = Text(
             f"In {len(draws)} draws, the frequencies do not follow the probabilities.",

@@ -79,7 +79,8 @@ def test_draws_are_held_to_their_weights():
     weights = {"a": 6, "b": 3, "c": 1}
     for seed in range(200):
         assert_draws(random.Random(seed).choices("abc", [6, 3, 1], k=500), weights)
-    for draws in (random.Random(0).choices("abc", k=500), ["a"] * 500, ["d", *"aaaaaabbbc" * 50]):
+    uniform = random.Random(0).choices("abc", k=500)
+    for draws in (uniform, ["a"] * 500, ["d", *"aaaaaabbbc" * 50], []):
         with pytest.raises(Mismatch):
             assert_draws(draws, weights)
 

@@ -102,7 +102,7 @@ class _Copier:
             return {"tuple": self._items(value, depth)}
         if isinstance(value, dict):
             return self._mapping(value, depth)
-        if isinstance(value, float):  # numpy's, which is too common to wait for the next line
+        if isinstance(value, float):  # numpy's, too common to count among the rarer
             return float(value)
         return self._rarer(value, depth)
 
