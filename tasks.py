@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 if sys.version_info < (3, 11):  # noqa: UP036 (this file must run far enough to say so)
     sys.exit("llmlabs needs Python 3.11 or newer. / 需要 Python 3.11 或更新的版本。")
@@ -27,10 +28,21 @@ def say(english: str, chinese: str) -> None:
     print(english, chinese, sep="\n", file=sys.stderr, flush=True)
 
 
+def project() -> dict[str, Any]:
+    return dict(tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"])
+
+
+def extras_for(command: str, arguments: list[str]) -> list[str]:
+    """A release or a course folder lacks the project's own extras, and its command says why."""
+    if command == "install":
+        return arguments
+    offered = project().get("optional-dependencies", {})
+    return [extra for extra in EXTRAS_OF_COMMANDS.get(command, []) if extra in offered]
+
+
 def requirements(extras: list[str]) -> list[str]:
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    offered = project.get("optional-dependencies", {})
-    wanted: list[str] = list(project["dependencies"])
+    offered = project().get("optional-dependencies", {})
+    wanted: list[str] = list(project()["dependencies"])
     for extra in extras:
         if extra not in offered:
             names = ", ".join(offered)
@@ -102,7 +114,11 @@ def main() -> int:
     if not inside and VENV_PYTHON.exists() and (VENV / "pyvenv.cfg").exists():
         return continue_in_venv()
     command, *rest = sys.argv[1:] or [""]
-    wanted = requirements(rest if command == "install" else EXTRAS_OF_COMMANDS.get(command, []))
+    asks_for_help = rest in (["-h"], ["--help"])
+    if command == "install" and asks_for_help:
+        print(f"{__doc__}\nThe extras: {', '.join(project().get('optional-dependencies', {}))}.")
+        return 0
+    wanted = requirements([] if asks_for_help else extras_for(command, rest))
     if not all(map(is_met, wanted)):
         if not inside:
             return continue_in_venv() if make_venv() else 2

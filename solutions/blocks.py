@@ -126,6 +126,7 @@ def cross_attention(
 
     Queries are projected from `X`, keys and values from `memory`, and nothing is masked.
     Returns `(output, weights)` as `attention` does, with its √d_k; the weights are (m, n).
+    The arguments are left as they were.
 
     >>> eye = np.eye(2)
     >>> cross_attention(np.array([[3.0, 0.0]]), eye, eye, eye, eye)[1].round(2)
@@ -202,6 +203,7 @@ def count_multiplications(config: Config, tokens: int) -> int:
     An (a, b) matrix times a (b, c) matrix takes a·b·c. Each layer that the text passes through
     applies its six projections to every token, and forms two more products: queries with keys,
     and weights with values. Count those two as for one unmasked head of the full `width`.
+    `config` is left as it was.
 
     >>> count_multiplications(MODELS["BERT base"], 1)
     84953088

@@ -1,6 +1,7 @@
 """Prompting: the code on both sides of a chat model, which builds its input and checks its output.
 
 A model is here just a function from a list of messages to a reply. Nothing needs a network.
+No function changes a list or a dict that it is given.
 """
 
 import json

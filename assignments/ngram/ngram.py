@@ -66,6 +66,7 @@ def generate(
 
     Each new character is chosen as in `next_token`, at this temperature, to follow the last n-1
     characters so far. `n` is at least 2. Stop at a prefix that the table does not have.
+    The counts in `table` are left as they were.
     Make one `random.Random(seed)` for the whole call and take every draw from it, so that a seed
     always gives the same text and the `random` module's own generator is left alone.
 

@@ -102,8 +102,8 @@ def test_two_heads_look_at_different_tokens(student):
     Wk[0, 4:], Wk[1, :4] = np.log(3) / 2, np.log(3) / 2
     Wv[0], Wv[1] = np.arange(8), 8
     first = [6, 6.25, 6.5, 6.75, 5, 5.75, 6.5, 7.25]  # Weights ¼ ¾ in head 0, and ¾ ¼ in head 1.
-    output = student.multi_head_attention(X, Wq, Wk, Wv, np.eye(8), 2)
-    assert_same(output, np.array([first, (Wv[0] + Wv[1]) / 2]))
+    expected = np.array([first, (Wv[0] + Wv[1]) / 2])
+    assert_same(student.multi_head_attention(X, Wq, Wk, Wv, np.eye(8), 2), expected)
 
 
 @pytest.mark.grades("multi_head_attention", points=0.5)

@@ -99,7 +99,7 @@ def test_first_rows_of_table(student, rng):
     """A text gets the table's first rows."""
     table = rng.normal(size=(9, 3))
     for n in (1, int(rng.integers(4, 8))):
-        assert_same(student.learned_positions(n, table), table[:n])
+        assert_same(student.learned_positions(n, table.copy()), table[:n])
 
 
 @pytest.mark.grades("learned_positions", points=0.5)
@@ -107,7 +107,7 @@ def test_table_ends(student, rng):
     """A text may fill the table, and may not be longer."""
     rows = int(rng.integers(2100, 2200))
     table = rng.normal(size=(rows, 1))
-    assert_same(student.learned_positions(rows, table), table)
+    assert_same(student.learned_positions(rows, table.copy()), table)
     for n in (rows + 1, 3 * rows):
         with pytest.raises(ValueError):
             student.learned_positions(n, table)

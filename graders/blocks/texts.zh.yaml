@@ -396,6 +396,7 @@ stub:
 
       查询由 `X` 投影得到，键和值由 `memory` 投影得到，不加任何掩码。
       与 `attention` 一样除以 √d_k，并返回 `(output, weights)`；权重的形状是 (m, n)。
+      传入的参数保持不变。
     recurrent_step: |
       循环网络在状态 `h` 下读入 token 向量 `x` 之后的新状态。
 
@@ -421,7 +422,7 @@ stub:
 
       (a, b) 的矩阵乘 (b, c) 的矩阵需要 a·b·c 次。文本每经过一层，该层的六个投影都作用于
       每个 token，另外还有两次矩阵乘法：查询乘键，以及权重乘值。
-      这两次按一个宽为 `width`、不带掩码的头来计算。
+      这两次按一个宽为 `width`、不带掩码的头来计算。`config` 保持不变。
     fit_power_law: |
       由两个正数列表求出 `(a, alpha)`，使 loss ≈ a · size^(-alpha)。
 

@@ -12,7 +12,7 @@ from llmlabs.course.course import Course
 from llmlabs.errors import InputError
 from llmlabs.pictures import Block, Code, Grid, Heading, Paragraph, Question, Table
 
-from .pretrained import DEFAULT_MODEL, Tokenizer, fetch, read_model
+from .pretrained import DEFAULT_MODEL, Tokenizer, fetch, read_model, require_packages
 
 QUESTION = "What is the capital of France?"
 # Nothing here can be guessed the first time, and everything the second.
@@ -25,6 +25,7 @@ Model = dict[str, Any]
 
 
 def run(lab: Any, options: Options) -> Iterator[Block]:
+    require_packages()
     # The course's own model need not be a LLaMA, so only `--model` replaces the default.
     is_chosen = options.model != Course(options.root).settings.model
     name = options.model if is_chosen else DEFAULT_MODEL

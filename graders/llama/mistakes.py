@@ -535,6 +535,11 @@ def cut_first(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
     return int(sample(softmax(nucleus, temperature), rng))
 
 
+@mistake("top-p-before-temperature", of="choose_token")
+def cut_first_unless_greedy(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
+    return cut_first(logits, temperature, top_p, rng) if temperature else int(np.argmax(logits))
+
+
 @mistake("rng-ignored", of="choose_token")
 def own_generator(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
     return solution.choose_token(logits, temperature, top_p, random.Random())

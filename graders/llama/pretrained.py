@@ -30,8 +30,7 @@ _LAYER_WEIGHTS = {
 }
 
 
-def fetch(model: str) -> Path:
-    """The folder that holds `model`, which is a folder already or a name on the Hub."""
+def require_packages() -> None:
     if absent := [name for name in _PACKAGES if not importlib.util.find_spec(name)]:
         names, command = Text.listing(absent), "`python tasks.py install weights`"
         raise InputError(
@@ -40,6 +39,11 @@ def fetch(model: str) -> Path:
                 f"读取真实模型需要 {names.zh}。请运行 {command}。",
             )
         )
+
+
+def fetch(model: str) -> Path:
+    """The folder that holds `model`, which is a folder already or a name on the Hub."""
+    require_packages()
     folder = Path(model) if Path(model).is_dir() else _download(model)
     if missing := [name for name in _FILES if not (folder / name).is_file()]:
         raise _unavailable(model, f"no {', '.join(missing)}")

@@ -135,7 +135,7 @@ def forward_examples() -> Cases:
 
 def shares(function: Function, *args: Any) -> dict[Any, float]:
     """Each token's share of many draws. The tokens must match exactly, their shares roughly."""
-    counts = Counter(repeat(function, DRAWS, *args))
+    counts = Counter(repeat(function, DRAWS, *args, copies=True))
     return {token: count / DRAWS for token, count in counts.items()}
 
 
@@ -143,8 +143,9 @@ def shares(function: Function, *args: Any) -> dict[Any, float]:
 def choice_probes() -> Cases:
     logits = np.array([-90.0, 0.0, 0.6, -90.0, 0.2, 0.4])
     yield logits, 0.0, 1.0, random.Random(1)
-    yield logits / 10, 0.1, 0.55, random.Random(2)
-    yield logits * 10, 10.0, 0.7, random.Random(3)
+    yield np.array([-0.1, 0.0, -90.0, -0.2]), 0.25, 0.75, random.Random(2)
+    # At temperature 1 this nucleus has two tokens, but the second is never seen.
+    yield np.array([-12.0, -30.0, 0.0]), 200.0, 1 - 1e-7, random.Random(3)
 
 
 @examples("choose_token")

@@ -184,45 +184,51 @@ def test_zero_temperature_is_greedy(student, rng):
     for best in (0, int(rng.integers(10, 30))):
         logits = rng.uniform(-3.1, -3, 30)
         logits[best] = -2.99
-        draws = repeat(student.choose_token, 3, logits, 0.0, 0.9, random.Random(seed(rng)))
-        assert_same(draws, [best] * 3)
+        args = logits, 0.0, 0.9, random.Random(seed(rng))
+        assert_same(repeat(student.choose_token, 3, *args, copies=True), [best] * 3)
 
 
 @pytest.mark.grades("choose_token", points=0.25)
 def test_draws_follow_temperature(student, rand):
     """Tokens are drawn by their probabilities at the given temperature, with the given `rng`."""
     untouched = random.Random(start := rand.random())
+    used, draw = random.Random(start), student.choose_token
     ids, logits = rand.sample(range(4, 16), 2), np.full(16, -10.0)
     logits[ids] = 0.25 * np.log([0.9, 0.1])
-    used, weights = random.Random(start), dict(zip(ids, [0.9, 0.1], strict=True))
-    assert_sampler(student.choose_token, 150, logits, 0.25, 1.0, used, weights=weights)
+    assert_sampler(draw, 150, logits, 0.25, 1.0, used, weights={ids[0]: 0.9, ids[1]: 0.1})
     assert used.getstate() != untouched.getstate()
-    logits[ids] = 0.002 * np.log([0.55, 0.45])
-    weights = dict(zip(ids, [0.55, 0.45], strict=True))
-    assert_sampler(student.choose_token, 48, logits, 0.002, 1.0, used, weights=weights)
+    logits = 9 + 0.002 * np.log([0.45, 1e-13, 0.55])
+    assert_sampler(draw, 48, logits, 0.002, 1.0, used, weights={0: 0.45, 2: 0.55})
+    # However many tokens tie, and however small their share, each can be drawn.
+    halves = {False: 1, True: 1}
+    assert_sampler(draw, 40, np.zeros(22), 1.0, 1.0, used, weights=halves, outcome=lambda t: t > 10)
 
 
 @pytest.mark.grades("choose_token", points=0.25)
 def test_nucleus_follows_temperature(student, rand):
     """The nucleus is cut after the temperature is applied."""
-    probabilities = [0.26, 0.24, 0.22, 0.15, 0.13]
-    for temperature in (1.0, 8.0):
-        ids, logits = rand.sample(range(4, 16), 5), np.full(16, -400.0)
-        logits[ids] = temperature * np.log(probabilities)
-        rng = random.Random(rand.random())
-        weights = dict(zip(ids[:3], probabilities, strict=False))
-        assert_sampler(student.choose_token, 100, logits, temperature, 0.68, rng, weights=weights)
+    # The first nucleus is far from the whole, and the second needs the exact temperature.
+    for temperature, top_p, kept, dropped, times in (
+        (1.0, 0.3, [0.2, 0.19], [0.122] * 5, 180),
+        (8.0, 0.71, [0.26, 0.24, 0.22], [0.15, 0.13], 100),
+    ):
+        ids, logits = rand.sample(range(4, 13), len(kept + dropped)), np.full(13, -400.0)
+        logits[ids] = temperature * np.log(kept + dropped)
+        args = logits, temperature, top_p, random.Random(rand.random())
+        weights = dict(zip(ids, kept, strict=False))
+        assert_sampler(student.choose_token, times, *args, weights=weights)
 
 
 @pytest.mark.grades("generate", points=0.5)
 def test_logits_follow_the_reply(student, solution, rng):
     """Each choice is made from the logits after the prompt and the reply so far."""
-    tokens, model = rng.permutation(12).tolist(), tiny_model(seed(rng), 2, 1, 1)
-    prompt, script = tokens[:3], tokens[3:7]
+    prompt, model = rng.integers(12, size=20).tolist(), tiny_model(seed(rng), 2, 1, 1)
+    first, *others = rng.permutation(range(1, 12))[:3].tolist()
+    script = [first, 0, *others]
     logits, _ = solution.forward(model, prompt + script)
     reply, shown = scripted(student.generate, script, model, prompt, 4, None)
     assert_same(reply, script)
-    assert_same(shown, logits[2:-1], atol=ATOL)
+    assert_same(shown, logits[-5:-1], atol=ATOL)
 
 
 @pytest.mark.grades("generate", points=0.5)
@@ -238,7 +244,9 @@ def test_stop_token_ends_the_reply(student, rng):
 def test_long_reply(student, rng):
     """A long reply reaches the length that was asked for."""
     length = int(rng.integers(21, 25))
-    assert_same(len(student.generate(tiny_model(seed(rng), 1, 1, 1), [3], length)), length)
+    model = tiny_model(seed(rng), 1, 1, 1)
+    replies = each(student.generate, [(model, [3], length), (model, [3], 0)])
+    assert_same(list(map(len, replies)), [length, 0])
 
 
 @pytest.mark.grades("generate", points=0.25)

@@ -52,10 +52,14 @@ def pass_summary(function: Function, tokens: list[str], vocab: list[str], *args:
         {at for at, token in enumerate(original) if inputs[at] != token} for inputs, _ in exercises
     ]
     inputs, labels = exercises[0]
+    fates = {fate(original[at], inputs[at], vocab) for at in asked[0]}
+    if len(fates) == 1:  # There may be one draw for a whole pass, and not none at all.
+        fates = {fate("a", shown, vocab) for (shown,), _ in function(["a"], vocab, 150, Random(0))}
+        fates |= {"one for each pass"} if len(fates) > 1 else set()
     return {
         "chosen at first": len(asked[0]),
         "labels are originals": all(labels[at] == original[at] for at in asked[0]),
-        "fates": sorted({fate(original[at], inputs[at], vocab) for at in asked[0]}),
+        "fates": sorted(fates),
         "different passes": len(set(asked)),
         "unlabelled changes": [bool(c - set(a)) for c, a in zip(changed, asked, strict=True)],
     }

@@ -199,8 +199,8 @@ def test_passes_start_from_original(student, rand):
 @pytest.mark.grades("masked_passes", points=0.25)
 def test_passes_draw_replacements(student, rand):
     """Every chosen position gets a replacement of its own."""
-    first, second, *tokens = words(rand, 152)
-    vocab = [first, *[second] * 60]
+    first, second, *text = words(rand, 4)
+    tokens, vocab = rand.choices(text, k=150), [first, *[second] * 60]
     exercises = student.masked_passes(tokens, vocab, 2, generator(rand), 1.0)
     draws.assert_fates(exercises, tokens, vocab)
     swapped_in = [shown for inputs, _ in exercises for shown in inputs if shown in vocab]
@@ -225,9 +225,10 @@ def test_next_sentence_pairs(student, rand):
         weights = {pair(first, other, 0): 1 for other in others} | {pair(first, following, 1): 4}
         args = documents, d, i, generator(rand)
         draws.assert_pairs(student.next_sentence_pair, times, args, weights)
-    # A copy of the document is another document, and long sentences are kept whole.
+    # A copy of a document or a sentence is another one, and long sentences are kept whole.
     a, b = words(rand, 70), words(rand, 2)
-    drawn = repeat(student.next_sentence_pair, 30, [[a, b], [a[:], b[:]]], 1, 0, generator(rand))
+    documents = [[a, a[:], b], [a[:], a[:], b[:]]]
+    drawn = repeat(student.next_sentence_pair, 30, documents, 1, 1, generator(rand))
     assert set(map(draws.as_text, drawn)) <= {pair(a, b, 1), pair(a, a, 0), pair(a, b, 0)}
 
 
@@ -249,7 +250,7 @@ def test_sentence_order_pairs(student, rand):
     """Half of the pairs are the same two sentences, swapped."""
     long, refrain = words(rand, 140), words(rand, 2)
     cases = [(corpus(rand, d), d, i, times) for d, i, times in [(1, 1, 1000), (2, 3, 30)]]
-    cases += [([[long, refrain]], 0, 0, 6), ([[refrain, refrain[:]]], 0, 0, 100)]
+    cases += [([[long, ["x"], long[:], refrain]], 0, 2, 6), ([[refrain, refrain[:]]], 0, 0, 100)]
     for documents, d, i, times in cases:
         first, second = documents[d][i : i + 2]
         weights = {pair(first, second, 1): 1, pair(second, first, 0): 1}

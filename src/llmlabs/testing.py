@@ -11,7 +11,7 @@ from llmlabs.checking.difference import difference
 from llmlabs.checking.display import show
 from llmlabs.text import Text
 from llmlabs.worker.codec import snapshot
-from llmlabs.worker.inplace import is_generator
+from llmlabs.worker.inplace import is_generator, on_copies
 
 __all__ = [
     "Mismatch",
@@ -72,13 +72,16 @@ def call_unchanged(function: Callable[..., Any], *args: Any) -> Any:
     return result
 
 
-def repeat(function: Callable[..., Any], times: int, *args: Any) -> list[Any]:
-    """The results of `times` calls with the same arguments, made in one trip to the worker."""
-    if in_one_trip := getattr(function, "repeat", None):
+def repeat(function: Callable[..., Any], times: int, *args: Any, copies: bool = False) -> list[Any]:
+    """The results of `times` calls with the same arguments, made in one trip to the worker.
+
+    With `copies`, what a call does to its data shows neither in the next call nor in the test.
+    """
+    if in_one_trip := getattr(function, "on_copies" if copies else "repeat", None):
         results = in_one_trip(times, *args)
         assert isinstance(results, list) and len(results) == times
         return results
-    return [function(*args) for _ in range(times)]
+    return on_copies(function, times, args) if copies else [function(*args) for _ in range(times)]
 
 
 def each(function: Callable[..., Any], cases: Iterable[Sequence[Any]]) -> Any:
@@ -127,7 +130,7 @@ def assert_sampler(
     results: list[Any] = []
     draws: list[Hashable] = []
     for share, standard_errors in _LOOKS:
-        results += repeat(function, math.ceil(share * times) - len(results), *args)
+        results += repeat(function, math.ceil(share * times) - len(results), *args, copies=True)
         draws += map(outcome, results[len(draws) :])
         if not standard_errors**2 / 2 < _surprise(draws, weights) < math.inf:
             break

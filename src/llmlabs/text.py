@@ -32,6 +32,11 @@ class Text(Struct, frozen=True, array_like=True):
         return cls(", ".join(names), "、".join(names))
 
 
+def counted(number: int, noun: str) -> str:
+    """For instructors, who read English: "1 student", "1,200 students"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def printable(text: str, limit: int = 2000) -> str:
     """Make text from student code safe to store and show: bounded, and free of control codes."""
     if len(text) > limit:

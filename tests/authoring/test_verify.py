@@ -44,6 +44,8 @@ def test_new_refuses_a_name_that_would_do_harm(small, command, name):
             "Did you mean 'why'",
         ),
         ("graders/words/mistakes.py", 'of="count_words"', 'of="count"', "mistakes.py, line 7"),
+        ("graders/words/experiment.py", "def run(", "x = y\ndef run(", "NameError"),
+        ("graders/words/experiment.py", "def run(", "def main(", "has no `run"),
         ("solutions/words.py", "def main", "# A remark.\ndef main", "lacks stub.comments"),
         ("assignments/words/words.py", "TODO", "TO DO", "words.py is out of date"),
         ("checkpoints/words.txt", "0.333", "0.334", "words.txt is out of date"),
@@ -61,3 +63,15 @@ def test_generate_keeps_work_done_in_place(small, command):
     assert command(small.root, "generate")[0] == 0
     assert small.student_file.read_text(encoding="utf-8") == small.stub()
     assert (small.assignment / "words.py.orig").read_text(encoding="utf-8") == small.solution()
+
+
+def test_a_broken_draft_stops_grading_only_once_it_is_in_the_course(small, command, tmp_path):
+    command(small.root, "new", "draft")
+    edit(small.root / "solutions/draft.py", "def main", "def def main")
+    (small.root / "course.yaml").write_text("labs:\n  words:\n", encoding="utf-8")
+    (tmp_path / "class/s1").mkdir(parents=True)
+    (tmp_path / "class/s1/words.py").write_text(small.solution(), encoding="utf-8")
+    code, output = command(small.root, "grade", tmp_path / "class")
+    assert code == 0 and "1 graded" in output and "draft.py, line" in output
+    edit(small.root / "course.yaml", "labs:", "labs:\n  draft:")
+    assert command(small.root, "grade", tmp_path / "class")[0] == 2

@@ -152,3 +152,10 @@ def test_the_zip_fits_the_container(small, command, tmp_path):
         subprocess.run(["bash", "-n"], input=files.read("setup.sh"), check=True)
     assert b"memory_mb: 256" in settings and b"s42" not in settings
     assert all(b"==" in line for line in io.BytesIO(requirements))
+
+
+def test_a_bonus_lab_is_not_among_the_points_to_give(small, command):
+    add_lab(small.root, "letters")
+    edit(small.root / "course.yaml", "labs:", "labs:\n  letters: {bonus: true}")
+    said = command(small.root, "export", "gradescope")[1]
+    assert "autograder 20 points" in said and "(letters) can add 20" in said

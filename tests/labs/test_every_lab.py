@@ -96,3 +96,34 @@ def test_running_a_filled_stub_prints_the_checkpoint(lab, tmp_path):
     command = [sys.executable, "-X", "utf8", tmp_path / lab.id / lab.filename]
     printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert transcript_diff(printed, lab.checkpoint_file.read_text(encoding="utf-8")) is None
+
+
+WRECKING = """
+def wreck(value):
+    if isinstance(value, tuple):
+        list(map(wreck, value))
+    elif hasattr(value, "fill"):
+        value.fill(1)
+    elif isinstance(value, list | set | dict):
+        value.clear()
+
+
+def {name}(*args, right={name}.__wrapped__, **kwargs):
+    import copy, sys
+    result = copy.deepcopy(right(*args, **kwargs))
+    if sys._getframe(2).f_globals is not globals():  # called by a test, not by another function
+        wreck(args)
+    return result
+"""
+FORBIDS_CHANGES = re.compile(r"left as (it was|they were)|No function changes|\bis changed")
+
+
+@pytest.mark.parametrize(
+    "lab", [lab for lab in LABS if not lab.manifest.requires], ids=lambda lab: lab.id
+)
+def test_changing_an_argument_costs_points_only_where_the_contract_forbids_it(lab, grade):
+    solution = load_locally(lab, solution=True)
+    for name in lab.functions:
+        contract = " ".join(f"{solution._module.__doc__} {getattr(solution, name).__doc__}".split())
+        if not FORBIDS_CHANGES.search(contract):
+            assert grade(lab.id, lab.solution() + WRECKING.format(name=name)).score == 20, name

@@ -136,14 +136,14 @@ def test_the_models_named_in_feedback_are_the_stubs_own(lab):
 
 
 INTERLEAVED = [
-    ("np.split(x, 2, axis=-1)", "x[..., ::2], x[..., 1::2]"),
+    ("x[..., : d // 2], x[..., d // 2 :]", "x[..., ::2], x[..., 1::2]"),
     ("np.concatenate([a * cos", "np.stack([a * cos"),
     ("b * cos], axis=-1)", "b * cos], axis=-1).reshape(x.shape)"),
 ]
 NO_OFFSET = ("np.arange(start, start + n)", "np.arange(n)")
 VALUES = 'V = project(layer["Wv"], layer["kv_heads"])'
 VALUES_TURNED = (VALUES, VALUES + '\n    V = rotate(V, past, layer["rope_base"])')
-SPLIT_BY_RESHAPE = ("np.stack(np.split(x @ W, heads, axis=1))", "(x @ W).reshape(heads, n, -1)")
+SPLIT_BY_RESHAPE = ("by_token.swapaxes(0, 1)", "by_token.reshape(heads, n, -1)")
 KEEPS_STOP = [
     ("        reply.append(token)\n", ""),
     ("        if token == stop:", "        reply += [token]\n        if token == stop:"),
@@ -164,6 +164,7 @@ WRONG = [
     ([("cache[0].shape[1]", "len(cache)")], "self_attention", {"past-from-wrong-axis"}),
     ([("return int(sample(", "return (sample(")], "choose_token", {"id-as-text"}),
     # The catalogue has none of these.
+    ([("(by_token, temperature)", "(by_token, min(temperature, 2))")], "choose_token", set()),
     ([("x = x + attended", "x += attended")], "decoder_block", set()),
     ([("extended = []", "extended = caches or []"), OVERWRITES], "forward", set()),
     ([("K[h // group]", "K[0]")], "grouped_attention", set()),

@@ -35,8 +35,11 @@ def test_from_a_wheel_to_a_grade(tmp_path):
         tmp_path / "student",
     )
     run(tmp_path, llmlabs, "init", course)
+    assert (course / "docs/instructors.md").is_file()
     run(course, llmlabs, "release", "--out", student)
     assert not list(student.rglob("_course"))
+
+    assert "llm" in run(student, python, "tasks.py", "install", "--help").stdout
 
     # The first check sets itself up; after that, pip could install nothing if it tried.
     (student / "assignments/bpe/bpe.py").write_bytes((course / "solutions/bpe.py").read_bytes())

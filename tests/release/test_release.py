@@ -110,6 +110,26 @@ def test_update_takes_the_new_and_keeps_the_work(small, out, command, tmp_path, 
     assert "letters not started" in command(out, "check")[1]
 
 
+def test_update_keeps_a_begun_lab_that_the_new_release_lacks(small, out, command, tmp_path):
+    small_work = out / "assignments/words/words.py"
+    small_work.write_text(small.solution(), encoding="utf-8")
+    add_lab(small.root, "letters")
+    command(small.root, "release", "letters", "--out", tmp_path / "newer")
+    for source in (tmp_path / "newer", out):
+        assert command(out, "update", source)[0] == 0
+        assert command(out, "check", "words")[0] == 0
+    assert "words" in command(out, "submit")[1]
+    small_work.write_text(small.stub(), encoding="utf-8")
+    command(out, "update", tmp_path / "newer")
+    assert command(out, "check", "words")[0] == 2
+
+
+def test_release_names_the_files_that_it_regenerates(small, command):
+    edit(small.solution_file, "def main", "# A remark.\ndef main")
+    assert "assignments/words/words.py up to date" in command(small.root, "release")[1]
+    assert "up to date" not in command(small.root, "release")[1]
+
+
 def test_update_restores_a_deleted_stub(small, out, command):
     (out / "assignments/words/words.py").unlink()
     assert "update ." in command(out, "check")[1]

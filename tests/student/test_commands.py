@@ -140,3 +140,10 @@ def test_chinese_fills_its_lines_and_keeps_punctuation_off_their_starts():
     assert "".join(lines) == text
     assert all(96 <= cell_len(line) <= 100 for line in lines[:-1])
     assert not any(line.startswith("，") for line in lines)
+
+
+def test_a_lab_that_waits_for_another_gets_that_labs_hint(course_copy, command):
+    blocks = course_copy.lab("blocks")
+    blocks.student_file.write_text(blocks.solution(), encoding="utf-8")
+    output = command(course_copy.root, "hint", "blocks")[1]
+    assert "attention.softmax" in output and "Hint 1/3" in output

@@ -235,6 +235,16 @@ def test_the_instructor_may_say_whose_a_source_is(instructor):
     assert instructor.work() == {"007": [A], "8": [B]}
 
 
+def test_naming_the_owner_of_a_nameless_zip_leaves_no_second_student(instructor):
+    first = instructor.file("submission.zip", submitted({"bpe.py": A}))
+    instructor.collect(first)
+    instructor.collect(instructor.file("b/submission.zip", submitted({"bpe.py": B})), student="8")
+    assert instructor.work() == {"submission": [A], "8": [B]}
+    instructor.collect(first, student="007")
+    assert instructor.work() == {"007": [A], "8": [B]}
+    assert instructor.book.student("submission") is None
+
+
 def test_nobody_can_hand_in_as_someone_else(instructor, pack):
     forged = submitted({"bpe.py": B}, "victim")
     files = {"victim/bpe.py": A, "s1.zip": forged, "s2/submission-victim.zip": forged}

@@ -77,8 +77,11 @@ def forward(model: Any, tokens: Any, caches: Any = None) -> Any:
 
 
 def choose_token(logits: Any, temperature: float, top_p: float, rng: Any) -> Any:
+    if temperature == 0:
+        return logits.argmax()
+    logits /= temperature
     scores: Any = dict(enumerate(logits))
-    probs = sampling_lab.softmax(scores, temperature)
+    probs = sampling_lab.softmax(scores)
     return sampling_lab.sample(sampling_lab.top_p_filter(probs, top_p), rng)
 
 

@@ -41,6 +41,7 @@ def verify(
                 yield f"{path.relative_to(lab.root)} is out of date. Run `generate {lab.id}`."
             yield from missing_texts(catalogue, grader.suite.tests, languages)
             yield from _coverage(grader)
+            yield from _experiment(lab)
             yield from _unwritten(grader)
             yield from _cheats(grader)
             for secret in secrets:
@@ -75,6 +76,12 @@ def _coverage(grader: Grader) -> Iterator[str]:
             yield f"{name} needs a visible and a hidden test that carry points."
         if name not in examples:
             yield f"{name} has no @examples in probes.py."
+
+
+def _experiment(lab: Lab) -> Iterator[str]:
+    """It is only imported, since running it may need a model or a network."""
+    if (lab.graders / "experiment.py").exists() and not hasattr(lab.module("experiment"), "run"):
+        yield "experiment.py has no `run(lab, options)`."
 
 
 def _correct_styles(grader: Grader) -> Iterator[str]:

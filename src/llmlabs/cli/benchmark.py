@@ -10,12 +10,14 @@ from llmlabs.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="a script in benchmarks/, such as compare")
-    parser.add_argument("options", nargs=argparse.REMAINDER, help="passed on to it")
+    options = parser.add_argument("options", nargs=argparse.REMAINDER, help="passed on to it")
+    options.required = False
 
 
 def run(args: argparse.Namespace) -> int:
     root = open_course(args).root
-    names = sorted(path.stem for path in root.glob("benchmarks/*.py"))
+    scripts = (path for path in root.glob("benchmarks/*.py") if b'"__main__":' in path.read_bytes())
+    names = sorted(path.stem for path in scripts)
     if args.name not in names:
         raise InputError(f"{root} has no benchmark '{args.name}'. {suggestion(args.name, names)}")
     command = [sys.executable, "-m", f"benchmarks.{args.name}", *args.options]

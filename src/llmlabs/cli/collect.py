@@ -14,7 +14,7 @@ from llmlabs.errors import InputError
 from llmlabs.gradebook.intake import Account, collect
 from llmlabs.gradebook.store import Gradebook
 from llmlabs.submission.records import Notice
-from llmlabs.text import printable
+from llmlabs.text import counted, printable
 
 _TABLES = (".csv", ".tsv", ".xlsx")
 _SOURCES = {
@@ -115,7 +115,7 @@ def print_account(account: Account, course: Course, console: Console) -> None:
         console.print(Styled(printable(line.replace("\n", "\\n")), style), soft_wrap=True)
 
     if enrolment := account.enrolment:
-        say(f"Roster: {_count(enrolment.listed, 'student')}.")
+        say(f"Roster: {counted(enrolment.listed, 'student')}.")
         if enrolment.renamed:
             pairs = (f"{old} → {new}" for old, new in enrolment.renamed.items())
             say(f"  Earlier work now goes by the roster's id: {_some(pairs)}")
@@ -124,7 +124,7 @@ def print_account(account: Account, course: Course, console: Console) -> None:
     if account.sources:
         sources = ", ".join(_SOURCES[kind] for kind in account.sources)
         say(
-            f"Collected the work of {_count(len(account.students), 'student')} from {sources}.",
+            f"Collected the work of {counted(len(account.students), 'student')} from {sources}.",
             "bold",
         )
         labs = [lab for lab in course.all_labs if account.new[lab] + account.unchanged[lab]]
@@ -135,9 +135,9 @@ def print_account(account: Account, course: Course, console: Console) -> None:
         if account.wrappers:
             say(f"  Looked for students inside {_some(account.wrappers)}")
         if account.stubs:
-            say(f"  Passed over {_count(account.stubs, 'untouched stub')}.")
+            say(f"  Passed over {counted(account.stubs, 'untouched stub')}.")
         if account.untimed:
-            say(f"  No time is known for {_count(account.untimed, 'attempt')}; see --times.")
+            say(f"  No time is known for {counted(account.untimed, 'attempt')}; see --times.")
         if account.by_name:
             say(f"  Matched by full name alone: {_some(sorted(account.by_name))}")
         if account.absent:
@@ -157,10 +157,6 @@ def print_account(account: Account, course: Course, console: Console) -> None:
 
 
 _OFF_ROSTER = "not on the roster, so the work is kept under this id"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _some(names: Iterable[str], most: int = 20) -> str:

@@ -15,7 +15,7 @@ from llmlabs.gradebook.grades import Grades, Standing
 from llmlabs.gradebook.policy import LabGrade
 from llmlabs.gradebook.remarks import number, signed
 from llmlabs.gradebook.store import Gradebook
-from llmlabs.result import Check, Result
+from llmlabs.result import Result
 from llmlabs.text import printable
 
 Line = tuple[Styled, str]
@@ -83,13 +83,14 @@ def _functions(result: Result, every: bool) -> Iterator[Line]:
         if function.state != "passed":
             named = "".join(f" [{mistake.id}]" for mistake in function.mistakes)
             line = Styled.assemble(line, "  ", outline.summary(result, function).en, named)
-        yield line, _points(checks)
+        yield line, outline.points_of(checks)
         for check in checks if every or function.state == "failed" else ():
             title = check.title.en + " (hidden)" * check.hidden
             state = terminal.mark("passed" if check.passed else "failed", "")
-            yield Styled.assemble("    ", state, title), f"    {_points([check])}"
+            yield Styled.assemble("    ", state, title), f"    {outline.points_of([check])}"
     for check in result.checks_of(None):
-        yield terminal.mark("passed" if check.passed else "failed", check.id), _points([check])
+        line = terminal.mark("passed" if check.passed else "failed", check.id)
+        yield line, outline.points_of([check])
 
 
 def _shares(grades: Grades, standing: Standing) -> Iterator[Line]:
@@ -99,7 +100,7 @@ def _shares(grades: Grades, standing: Standing) -> Iterator[Line]:
             yield Styled(f"{grade.lab}: not listed in course.yaml, so not counted"), ""
             continue
         worth = f"{number(grades.policy.worth(grade.lab))} (weight {options.weight:g}"
-        text = f"{grade.lab}: {_score(grade)} of {worth}{', bonus' * options.bonus})"
+        text = f"{grade.lab}: {_score(grade)}, worth {worth}{', bonus' * options.bonus})"
         yield Styled(text), "?" if share is None else number(share)
 
 
@@ -107,10 +108,6 @@ def _score(grade: LabGrade) -> str:
     if grade.score is None:
         return "not graded"
     return f"{number(grade.score)}/{number(grade.max_score)}"
-
-
-def _points(checks: list[Check]) -> str:
-    return outline.points(sum(c.score for c in checks), sum(c.max_score for c in checks))
 
 
 def _table(lines: list[Line]) -> RenderableType:

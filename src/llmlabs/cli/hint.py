@@ -7,7 +7,7 @@ from llmlabs.course.texts import HINT_COUNT
 from llmlabs.feedback import outline, terminal
 from llmlabs.feedback.drawing import prose
 from llmlabs.student.hints import next_hints
-from llmlabs.student.progress import current, next_step
+from llmlabs.student.progress import awaited_lab, current, next_step
 from llmlabs.student.work import SelfCheck, labs_in_play
 from llmlabs.text import Text
 
@@ -24,8 +24,12 @@ def run(args: argparse.Namespace) -> int:
     labs = [course.lab(args.lab)] if args.lab else labs_in_play(course)
     with SelfCheck(course) as self_check:
         results = [self_check.check(lab) for lab in labs]
+        # A lab that only waits for another has no hint of its own.
+        while (result := current(results)) and not outline.first_to_fix(result):
+            if (other := awaited_lab(result)) is None:
+                break
+            results = [self_check.check(course.lab(other))]
     console = terminal.make_console()
-    result = current(results)
     function = outline.first_to_fix(result) if result else None
     if result is None or function is None or (function.state == "failed" and not function.location):
         if result:

@@ -10,7 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     init(args.folder)
-    print(
-        f"Made a course in {args.folder}. Edit its course.yaml, then run `llmlabs release` there."
-    )
+    print(f"Made a course in {args.folder}.")
+    print("Edit its course.yaml, then run `python tasks.py release` there.")
     return 0

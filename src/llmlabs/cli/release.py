@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from llmlabs.cli.options import add_language, add_workdir, open_course
-from llmlabs.release.publish import Unsafe, publish
+from llmlabs.release.publish import Unsafe, publish, refresh, with_used
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,8 @@ def run(args: argparse.Namespace) -> int:
     course = open_course(args)
     out = args.out or args.workdir / "release"
     labs, notebooks = course.select(args.labs), args.format == "notebook"
+    for path in refresh(course, with_used(course, labs)):
+        print(f"Brought {path.relative_to(course.root).as_posix()} up to date.")
     try:
         manifest, changes = publish(course, labs, out, args.lang, args.workdir, notebooks)
     except Unsafe as unsafe:

@@ -24,6 +24,8 @@ def run(args: argparse.Namespace) -> int:
         grades = grade_table.chosen_grades(book, course, args).without_future_labs()
         for concern in write_report(grades, folder, args.lang):
             print(printable(str(concern)))
+    if args.lab:
+        print(f"The pages now cover only {', '.join(lab.id for lab in grades.labs)}.")
     print(f"The class: {folder / 'index.html'}")
     print(f"A page for each student, to send to them: {folder / 'students'}")
     return 0

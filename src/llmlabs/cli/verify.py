@@ -6,7 +6,7 @@ from llmlabs.authoring.samples import correct_styles
 from llmlabs.authoring.verify import verify
 from llmlabs.cli.options import add_workdir, open_course
 from llmlabs.errors import InputError
-from llmlabs.text import LANGUAGES, Language
+from llmlabs.text import LANGUAGES, Language, counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         print(
             f"{lab.id}: ok. {len(correct_styles(lab))} correct styles earn full marks, and"
             f" {len(catalogue.slugs)} mistakes in {len(catalogue.variants)} variants are caught and"
-            f" named, on {len(tried)} secrets.",
+            f" named, on {counted(len(tried), 'secret')}.",
             flush=True,
         )
     return int(failed)

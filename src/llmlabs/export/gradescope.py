@@ -46,10 +46,12 @@ def run(args: argparse.Namespace, course: Course) -> Iterator[str]:
     limits = course.settings.limits
     limits = replace(limits, memory_mb=min(limits.memory_mb, (memory - ours) // _WORKERS))
     secret = course_secret(args.workdir)
-    points = 0.0
+    worth = {}
     for lab in labs:
         with Grader(lab, limits, secret) as grader:
-            points += grader.max_score
+            worth[lab.id] = grader.max_score
+    bonus = [lab for lab, options in course.settings.labs.items() if options.bonus and lab in worth]
+    points = sum(worth[lab] for lab in worth if lab not in bonus) or sum(worth.values())
     files = private_course(course, labs, args.lang, secret, limits)
     files["requirements.txt"] = _requirements(files["pyproject.toml"], extras)
     files[".python-version"] = f"{sys.version_info.major}.{sys.version_info.minor}\n".encode()
@@ -62,6 +64,8 @@ def run(args: argparse.Namespace, course: Course) -> Iterator[str]:
     yield f"Wrote {args.out}, for {', '.join(lab.id for lab in labs)}."
     yield "It holds the solutions and the secret: upload it to Gradescope, and nowhere else."
     yield f"Give the autograder {points:g} points, and a container of at least {memory} MB."
+    if extra := sum(worth.values()) - points:
+        yield f"The bonus ({', '.join(bonus)}) can add {extra:g} points beyond that."
     if limits != course.settings.limits:
         yield f"Student code gets {limits.memory_mb} MB of that. --memory raises both."
 

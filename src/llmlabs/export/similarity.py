@@ -11,7 +11,7 @@ from llmlabs.export.grade_table import chosen_grades
 from llmlabs.gradebook.concerns import Concern
 from llmlabs.gradebook.store import Gradebook
 from llmlabs.report.listing import code_of
-from llmlabs.text import LANGUAGES
+from llmlabs.text import LANGUAGES, counted
 
 _MARKER = "made-by-llmlabs.txt"
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace, course: Course) -> list[str]:
             if count:
                 for language in LANGUAGES:
                     _write(folder / "base" / f"{lab.id}_{language}.py", lab.stub(language))
-                told.append(f"{lab.id}: {count:,} submissions")
+                told.append(f"{lab.id}: {counted(count, 'submission')}")
     return [
         *told,
         *([str(Concern("Not readable as code", unreadable))] if unreadable else []),

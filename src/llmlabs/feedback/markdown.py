@@ -47,7 +47,8 @@ def _sections(result: Result, language: Language, heading: str) -> Iterator[str]
         yield from blocks(outline.note_blocks(note), language)
     for function in result.functions:
         checks = result.checks_of(function.name)
-        yield f"{heading}# {outline.MARKS[function.state]} `{function.name}`: {_points(checks)}"
+        mark = outline.MARKS[function.state]
+        yield f"{heading}# {mark} `{function.name}`: {outline.points_of(checks)}"
         if function.state == "failed" and function.location:
             yield escape(function.location.label()(language))
         elif function.state != "passed":
@@ -58,12 +59,8 @@ def _sections(result: Result, language: Language, heading: str) -> Iterator[str]
             yield "\n".join(_check_line(check, language) for check in shown)
     if checks := result.checks_of(None):
         mark = outline.MARKS["passed" if checks[0].passed else "failed"]
-        yield f"{heading}# {mark} {outline.CHECKPOINT(language)}: {_points(checks)}"
+        yield f"{heading}# {mark} {outline.CHECKPOINT(language)}: {outline.points_of(checks)}"
         yield from blocks(outline.checkpoint_explanation(result), language)
-
-
-def _points(checks: list[Check]) -> str:
-    return outline.points(sum(c.score for c in checks), sum(c.max_score for c in checks))
 
 
 def _check_line(check: Check, language: Language) -> str:
@@ -72,7 +69,7 @@ def _check_line(check: Check, language: Language) -> str:
         return f"- {outline.ADVICE(language)} {title}"
     hidden = Text(" (hidden test)", "（隐藏测试）")(language) * check.hidden
     mark = outline.MARKS["passed" if check.passed else "failed"]
-    return f"- {mark} {_points([check])} {title}{hidden}"
+    return f"- {mark} {outline.points_of([check])} {title}{hidden}"
 
 
 def _fenced(content: Iterable[Block], language: Language) -> str:

@@ -14,6 +14,10 @@ def points(score: float, out_of: float) -> str:
     return f"{total([score]):g}/{total([out_of]):g}"
 
 
+def points_of(checks: list[Check]) -> str:
+    return points(sum(c.score for c in checks), sum(c.max_score for c in checks))
+
+
 def headline(result: Result) -> Text:
     if result.status == "missing":
         return Text("missing: no file was found", "缺失：没有找到文件")

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from llmlabs.course.course import Course
+from llmlabs.course.lab import Lab
 from llmlabs.errors import InputError
 from llmlabs.gradebook import sheets
 from llmlabs.gradebook.enrolment import Enrolment, enrol
@@ -20,6 +21,7 @@ from llmlabs.submission import git
 from llmlabs.submission.choice import choose
 from llmlabs.submission.identity import Directory, Match, with_claim
 from llmlabs.submission.layout import Layout
+from llmlabs.submission.names import label_of
 from llmlabs.submission.platforms import Bundle
 from llmlabs.submission.reader import MB
 from llmlabs.submission.records import Claim, Notice, SourceKind, Student, Work
@@ -84,6 +86,8 @@ def collect(
             intake.account.wrappers = layout.wrappers
             intake.place = str(source.resolve().parent)
             intake.store_download(layout.bundles, directory)
+        if student and labs.is_generic(label := label_of(source.resolve().name)):
+            _disown(book, label, intake.account.students)
     else:
         owners = [s for s in directory.students.values() if s.on_roster and s.repository]
         if owners:
@@ -100,13 +104,26 @@ def collect(
 class _Intake:
     def __init__(self, course: Course, book: Gradebook, progress: Progress) -> None:
         self.account = Account()
-        self.search = Search(course.all_labs)
+        self.search = Search(self._readable_labs(course))
         self.times: Times | None = None
         self.place = ""
         self._course, self._book, self._progress = course, book, progress
         self._has_roster = False
         self._unsaved: list[tuple[Student, list[Work], datetime]] = []
         self._unordered: dict[tuple[str, str], tuple[str, str]] = {}
+
+    def _readable_labs(self, course: Course) -> dict[str, Lab]:
+        """A broken draft of a lab that is not yet in the course must not stop the others."""
+        labs = dict(course.all_labs)
+        for lab in course.all_labs.values():
+            try:
+                _ = lab.functions
+            except InputError as error:
+                if lab in course.labs:
+                    raise
+                del labs[lab.id]
+                self.account.notices.append(Notice(f"Any work on {lab.id}", str(error).rstrip(".")))
+        return labs
 
     def store_download(self, bundles: list[Bundle], directory: Directory) -> None:
         self._has_roster = directory.has_roster
@@ -184,6 +201,14 @@ class _Intake:
                     (self.account.new if is_new else self.account.unchanged)[work.lab] += 1
                     self.account.students.add(student.id)
         self._unsaved.clear()
+
+
+def _disown(book: Gradebook, placeholder: str, owners: set[str]) -> None:
+    """Work that was kept under its file's name goes to the student whose it turns out to be."""
+    kept = {attempt.digest for attempt in book.attempts(placeholder)}
+    for owner in owners - {placeholder}:
+        if kept and kept <= {attempt.digest for attempt in book.attempts(owner)}:
+            book.merge_students(placeholder, owner)
 
 
 def _id_of(match: Match) -> str | None:

@@ -24,6 +24,8 @@ def init(folder: Path) -> None:
         raise InputError(f"{folder / taken[0]} exists already. Choose a new or empty folder.")
     if not (folder / "README.md").exists():
         files["README.md"] = (TEMPLATES / "README.course.md").read_bytes()
+    if not (folder / "docs").exists():
+        files |= tree(SHIPPED, SHIPPED / "docs")
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)

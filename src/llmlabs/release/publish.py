@@ -60,12 +60,14 @@ def proved_files(
     return files
 
 
-def refresh(course: Course, labs: Sequence[Lab]) -> None:
-    """Bring the generated files of these labs up to date."""
+def refresh(course: Course, labs: Sequence[Lab]) -> list[Path]:
+    """Bring the generated files of these labs up to date. Returns those that were written."""
+    written = []
     for lab in labs:
         if not (record_is_current(lab) and lab.checkpoint_file.exists()):
             with Grader(lab, course.settings.limits) as grader:
-                generate(grader)
+                written += generate(grader)
+    return written
 
 
 def course_secrets(workdir: Path) -> list[str]:

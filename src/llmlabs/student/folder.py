@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
@@ -73,7 +73,9 @@ class Changes:
     notices: list[Text] = field(default_factory=list)
 
 
-def lay_over(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Changes:
+def lay_over(
+    folder: Path, manifest: Manifest, files: Mapping[str, bytes], keep: Collection[str] = ()
+) -> Changes:
     """An edited file stays, with the new one beside it; an edited part of the kit is set aside."""
     previous = Manifest.of(folder)
     before = previous.files if previous else {}
@@ -92,7 +94,7 @@ def lay_over(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Ch
             changes.notices.append(_replaced(name, set_aside(path).name))
         _write(path, content)
         changes.written.append(name)
-    for name in before.keys() - files.keys():
+    for name in before.keys() - files.keys() - set(keep):
         path = folder / PurePosixPath(name)
         if path.is_file() and digest(path.read_bytes()) == before[name]:
             path.unlink()

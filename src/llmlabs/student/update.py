@@ -4,11 +4,16 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
+from llmlabs.course.lab import Lab
 from llmlabs.errors import InputError
 from llmlabs.student.folder import MANIFEST, Changes, Manifest, digest, lay_over
+from llmlabs.student.work import is_started
 from llmlabs.text import Text
 
 MAX_RELEASE_BYTES = 200_000_000
+_PARTS_OF_A_LAB = (("assignments", "/"), ("graders", "/"), ("checkpoints", ".txt"))
 
 
 def update(folder: Path, source: Path) -> tuple[Manifest, Changes]:
@@ -27,7 +32,24 @@ def update(folder: Path, source: Path) -> tuple[Manifest, Changes]:
                 f"{source}（{manifest.built}）比你现有的版本（{current.built}）更旧。",
             )
         )
-    return manifest, lay_over(folder, manifest, files)
+    labs = _begun_and_left_out(folder, manifest)
+    parts = tuple(f"{top}/{lab}{end}" for lab in labs for top, end in _PARTS_OF_A_LAB)
+    kept = {name: known for name, known in current.files.items() if name.startswith(parts)}
+    manifest = replace(manifest, labs=manifest.labs + labs, files=manifest.files | kept)
+    changes = lay_over(folder, manifest, files, keep=kept)
+    if labs:
+        names = Text.listing(labs)
+        en = f"The new release lacks {names.en}. You can still check and submit your work there."
+        changes.notices.append(Text(en, f"新版本不含 {names.zh}，但你仍可照常检查和提交。"))
+    return manifest, changes
+
+
+def _begun_and_left_out(folder: Path, newer: Manifest) -> list[str]:
+    """The labs that must stay, so that work on them can still be handed in."""
+    labs = (Lab(folder, path.parent.name) for path in sorted(folder.glob("graders/*/stub.txt")))
+    begun = (lab for lab in labs if lab.id not in newer.labs and is_started(lab))
+    needed = (each.id for lab in begun for each in (*lab.uses, lab))
+    return [lab for lab in dict.fromkeys(needed) if lab not in newer.labs]
 
 
 def _read(source: Path) -> tuple[Manifest, dict[str, bytes]]:

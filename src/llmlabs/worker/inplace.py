@@ -1,13 +1,33 @@
-"""Repeats on one side of the channel what a call did to its arguments on the other."""
+"""What a call does to its arguments: repeated across the channel, or kept from the next call."""
 
+import copy
 import random
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from llmlabs.worker.trees import snapshot
+
+_CONTAINERS = (list, tuple, dict, set, np.ndarray)
+
 
 def is_generator(value: Any) -> bool:
     return value is random or isinstance(value, random.Random | np.random.Generator)
+
+
+def on_copies(function: Callable[..., Any], times: int, args: Sequence[Any]) -> list[Any]:
+    """Each call gets the data as it is now, and the generators as the last call left them."""
+    data = [index for index, arg in enumerate(args) if isinstance(arg, _CONTAINERS)]
+
+    def copies() -> list[Any]:
+        return [copy.deepcopy(arg) if i in data else arg for i, arg in enumerate(args)]
+
+    used = copies()
+    results = [function(*used) for _ in range(min(times, 1))]
+    # A copy costs more than many a call, so only a function that changes its data gets more.
+    changes = any(snapshot(used[i]) != snapshot(args[i]) for i in data)
+    return results + [function(*(copies() if changes else used)) for _ in range(times - 1)]
 
 
 def overwrite(target: Any, content: Any) -> Any:

@@ -23,7 +23,7 @@ from llmlabs.course.declare import Recipe
 from llmlabs.worker import chance
 from llmlabs.worker.codec import Handle, Unsendable, decode, pack, snapshot
 from llmlabs.worker.frames import HEADER, announced_size, frame
-from llmlabs.worker.inplace import overwrite
+from llmlabs.worker.inplace import on_copies, overwrite
 from llmlabs.worker.loader import Function, Loader, Place, Source, builtin_base, describe
 
 MAX_PRINTED_BYTES = 2000
@@ -31,6 +31,8 @@ MAX_PRINTED_BYTES = 2000
 EVALUATE = "evaluate"
 #: The function name under which one call makes many: `function(*args)` for each of `cases`.
 EACH = "each"
+#: The function name under which `function` is called `times` times, on copies of the arguments.
+ON_COPIES = "on_copies"
 
 _SOURCES = msgspec.msgpack.Decoder(list[Source])
 
@@ -142,6 +144,8 @@ class Server:
             return lambda built: built
         if name == EACH:
             return lambda function, cases: [self._function(function)(*args) for args in cases]
+        if name == ON_COPIES:
+            return lambda *args, function, times: on_copies(self._function(function), times, args)
         module, _, function = name.partition(".")
         found: Function = getattr(self._loaders[module].module, function)
         return found

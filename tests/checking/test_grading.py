@@ -232,3 +232,17 @@ def test_a_checkpoint_that_is_not_shown_ends_at_its_first_wrong_line(small):
     first, _, *rest = whole.splitlines(keepends=True)
     assert run(whole) == whole
     assert run("".join(["other\n", *rest])) == first
+
+
+@pytest.mark.parametrize("in_worker", [True, False])
+def test_calls_on_copies_share_their_generator_and_nothing_else(small, in_worker):
+    given = "def grow(items, rng):\n    items.append(0)\n    return len(items), rng.random()\n"
+    edit(small.solution_file, "def main()", given + "def main()")
+    body = [
+        "items, rng, twin = [0], random.Random(1), random.Random(1)",
+        f"results = repeat({'student.' * in_worker}grow, 3, items, rng, copies=True)",
+        "assert results == [(2, twin.random()) for _ in range(3)]",
+        "assert (items, rng.random()) == ([0], twin.random())",
+    ]
+    add_test(small, body, before="from llmlabs.testing import repeat\n" + given)
+    assert added_passes(grade(small, small.solution()))
