@@ -1,10 +1,12 @@
 """The five rules, on the scaffolded lab."""
 
+import runpy
+from types import SimpleNamespace
+
 import pytest
 
 from llmlabs.checking.checkpoint import Driver
 from llmlabs.checking.grader import Grader
-from llmlabs.checking.local import load_locally
 from llmlabs.course.settings import Limits
 from llmlabs.errors import LabError
 from llmlabs.feedback import markdown
@@ -225,8 +227,10 @@ def test_a_remembered_stand_in_gives_each_student_the_same_and_each_call_its_own
 
 
 def test_a_checkpoint_that_is_not_shown_ends_at_its_first_wrong_line(small):
+    solution = SimpleNamespace(**runpy.run_path(small.solution_file))
+
     def run(expected):
-        return Driver(small).transcript(lambda _: load_locally(small, solution=True), expected)
+        return Driver(small).transcript(lambda _: solution, expected)
 
     whole = run(None)
     first, _, *rest = whole.splitlines(keepends=True)
