@@ -3,6 +3,7 @@
 Feedback then shows `tiny_model(3)`, which a student can type, in place of thousands of weights.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,14 @@ from llmlabs import in_worker
 _rows_looked_up: list[int] = []
 
 
-def _layer(seed: int = 0, heads: int = 4, kv_heads: int = 2, d: int = 4) -> dict[str, Any]:
+def _layer(*settings: int) -> dict[str, Any]:
+    """A copy, since a student's code may change it."""
+    drawn = _drawn_layer(*settings)
+    return drawn | {name: W.copy() for name, W in drawn.items() if isinstance(W, np.ndarray)}
+
+
+@functools.lru_cache
+def _drawn_layer(seed: int = 0, heads: int = 4, kv_heads: int = 2, d: int = 4) -> dict[str, Any]:
     rng = np.random.default_rng(seed)
     wide, shared, hidden = heads * d, kv_heads * d, 10
     layer: dict[str, Any] = {"heads": heads, "kv_heads": kv_heads}

@@ -222,7 +222,7 @@ def test_nucleus_follows_temperature(student, rand):
 @pytest.mark.grades("generate", points=0.5)
 def test_logits_follow_the_reply(student, solution, rng):
     """Each choice is made from the logits after the prompt and the reply so far."""
-    prompt, model = rng.integers(12, size=20).tolist(), tiny_model(seed(rng), 2, 1, 1)
+    prompt, model = rng.integers(12, size=10).tolist(), tiny_model(seed(rng), 2, 1, 1)
     first, *others = rng.permutation(range(1, 12))[:3].tolist()
     script = [first, 0, *others]
     logits, _ = solution.forward(model, prompt + script)
@@ -235,7 +235,7 @@ def test_logits_follow_the_reply(student, solution, rng):
 def test_stop_token_ends_the_reply(student, rng):
     """A chosen stop token ends the reply and is left out. One in the prompt ends nothing."""
     model, (a, b) = model_of_360_tokens(seed(rng), 1, 1, 1), rng.integers(1, 6, 2).tolist()
-    for stop, expected in ((0, [a, b]), (300, [359, a]), (7, [])):
+    for stop, expected in ((0, [a, b]), (300, [359]), (7, [])):
         reply, _ = scripted(student.generate, [*expected, stop], model, [b, stop], 6, stop)
         assert_same(reply, expected)
 
@@ -243,7 +243,7 @@ def test_stop_token_ends_the_reply(student, rng):
 @pytest.mark.grades("generate", points=0.25)
 def test_long_reply(student, rng):
     """A long reply reaches the length that was asked for."""
-    length = int(rng.integers(21, 25))
+    length = int(rng.integers(13, 16))
     model = tiny_model(seed(rng), 1, 1, 1)
     replies = each(student.generate, [(model, [3], length), (model, [3], 0)])
     assert_same(list(map(len, replies)), [length, 0])

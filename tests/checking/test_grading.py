@@ -250,3 +250,16 @@ def test_calls_on_copies_share_their_generator_and_nothing_else(small, in_worker
     ]
     add_test(small, body, before="from llmlabs.testing import repeat\n" + given)
     assert added_passes(grade(small, small.solution()))
+
+
+def test_a_stand_in_that_draws_from_the_global_generator_draws_anew_each_time(small):
+    tossing = (
+        "    if text == 'toss':\n        return {'': __import__('random').random()}\n    counts:"
+    )
+    edit(small.solution_file, "    counts:", tossing)
+    shares = (
+        "def word_shares(t):\n assert count_words('toss') != count_words('toss')\n"
+        " c = count_words(t)\n return {w: n / sum(c.values()) for w, n in c.items()}"
+    )
+    source = solved(small, count_words="def count_words(t): return {}", word_shares=shares)
+    assert states(grade(small, source)) == ["failed", "passed"]

@@ -59,13 +59,14 @@ class Launcher:
 
     def __init__(self, lab: Lab, memory_mb: int, private: Sequence[Path] = ()) -> None:
         self.level = "none"
+        self.preloads = lab.manifest.requires
         self._scratch_root = tempfile.mkdtemp(prefix="llmlabs-")
         self._log = Path(self._scratch_root, "start.log")
         self._plan = Plan(
             grader_pid=os.getpid(),
             scratch_root=self._scratch_root,
             memory_mb=memory_mb,
-            preload=lab.manifest.requires,
+            preload=self.preloads,
             objects_file=str(lab.objects_file) if lab.objects_file.exists() else None,
             readable=[str(lab.data)] if lab.data.exists() else [],
             private=[str(path.resolve()) for path in (lab.root, Path.home(), *private)],

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from llmlabs.checking.accidents import Accident, Raised, raised
 from llmlabs.checking.channel import Channel
@@ -196,7 +197,7 @@ class TrustedRemote(Remote):
     def __init__(self, launcher: Launcher, program: Program, limits: Limits) -> None:
         super().__init__(launcher, program, limits)
         self._replies: dict[bytes, bytes] = {}
-        self._answers: dict[tuple[bytes, int, bool], Reply] = {}
+        self._answers: dict[tuple[bytes, int | None], Reply] = {}
         self._room = MAX_REMEMBERED_BYTES
 
     def allow_afresh(self) -> None:
@@ -215,14 +216,17 @@ class TrustedRemote(Remote):
 
     def answer(self, call: Call) -> Reply:
         """The reply to a worker's call, ready to pass on. A loop may make hundreds of these."""
-        key = _digest(call.message), call.seed, call.watched
-        if key in self._answers:
-            return self._answers[key]
-        reply, _ = self._exchange(0, self._request(0, call, ()), (), None)
+        question = _digest(call.message)
+        if known := self._answers.get((question, None)) or self._answers.get((question, call.seed)):
+            return known
+        reply, _ = self._exchange(0, self._request(0, replace(call, watched=True), ()), (), None)
         if reply.error or not self._may_keep(call.message, data := _returned(reply, self._export)):
             return reply
-        self._answers[key] = Reply(used_global_generator=reply.used_global_generator, message=data)
-        return self._answers[key]
+        # A library such as torch has a generator of its own, whose use is not watched.
+        seed = call.seed if reply.used_global_generator or self._launcher.preloads else None
+        ready = Reply(used_global_generator=reply.used_global_generator, message=data)
+        self._answers[question, seed] = ready
+        return ready
 
     def _may_keep(self, question: bytes, reply: bytes) -> bool:
         """A handle means something else each time. What may be kept is counted against the room."""

@@ -147,7 +147,7 @@ class Trial:
             return Reply(error=raised("TypeError", "TypeError", summary, None, ""))
         self._calls += 1
         try:
-            reply = self._solution.answer(replace(call, seed=self._calls, watched=self._watched))
+            reply = self._solution.answer(replace(call, seed=self._calls))
         except Unsendable:
             raise Accident("unsendable") from None
         self.used_global_generator |= reply.used_global_generator
