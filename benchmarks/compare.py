@@ -21,7 +21,7 @@ SMALL_CLASS = 3
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--students", type=int, default=500, help="the class that llmlabs grades")
-    parser.add_argument("--others", type=int, default=33, help="the class that the others grade")
+    parser.add_argument("--others", type=int, default=23, help="the class that the others grade")
     tools = ["nbgrader", "otter", "pytest"]
     parser.add_argument("--tools", nargs="*", choices=tools, default=tools)
     parser.add_argument("--otter", type=Path, help="its command (default: install one)")
