@@ -37,11 +37,6 @@ def generated_class(lab: Lab, size: int) -> list[str]:
     return [f"{next(wrong if is_wrong(n) else right)}\nSTUDENT = {n}\n" for n in range(size)]
 
 
-def with_used_labs(lab: Lab, source: str) -> dict[str, bytes]:
-    used = {other.filename: other.solution().encode() for other in lab.uses}
-    return used | {lab.filename: source.encode()}
-
-
 def is_wrong(number: int) -> bool:
     return number % 3 == 2
 

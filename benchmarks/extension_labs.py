@@ -11,6 +11,7 @@ import sys
 import time
 
 from benchmarks import classes
+from llmlabs.authoring.samples import with_used_labs
 from llmlabs.checking.grader import Grader
 from llmlabs.course.course import Course
 
@@ -21,7 +22,7 @@ TARGET = 3
 
 def seconds(grader: Grader, source: str | None = None, is_right: bool = True) -> float:
     """The labs that this one uses are handed in too, and are right."""
-    files = classes.with_used_labs(grader.lab, source or grader.lab.solution())
+    files = with_used_labs(grader.lab, source or grader.lab.solution())
     start = time.perf_counter()
     result = grader.grade(files)
     elapsed = time.perf_counter() - start

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from llmlabs.authoring.samples import correct_styles
+from llmlabs.authoring.samples import correct_styles, with_used_labs
 from llmlabs.checking.grader import Grader
 from llmlabs.course.course import Course
 
@@ -17,13 +17,12 @@ def main() -> int:
     course = Course(Path(__file__).resolve().parent.parent)
     unfair = False
     for lab in course.select(args.labs or [*course.all_labs]):
-        used = {each.filename: each.solution().encode() for each in lab.uses}
         styles, full_marks = correct_styles(lab), 0
         with Grader(lab, course.settings.limits) as grader:
             for number in range(args.secrets):
                 grader.secret = f"fairness-{number}"
                 for style, source in styles.items():
-                    result = grader.grade({**used, lab.filename: source.encode()})
+                    result = grader.grade(with_used_labs(lab, source))
                     if result.passed and not result.mistakes:
                         full_marks += 1
                     else:

@@ -20,6 +20,7 @@ import yaml
 from cosmic_ray import mutating, plugins
 from cosmic_ray.ast import ast_nodes, get_ast
 
+from llmlabs.authoring.samples import with_used_labs
 from llmlabs.checking.grader import Grader
 from llmlabs.course.course import Course
 from llmlabs.course.lab import Lab
@@ -89,11 +90,10 @@ def measure(lab: Lab, secret: str) -> tuple[int, int]:
     listing = HERE / "equivalent_mutants" / f"{lab.id}.yaml"
     groups = yaml.safe_load(listing.read_bytes()) or [] if listing.exists() else []
     equivalent = {label for group in groups for label in group["mutants"]}
-    used = {each.filename: each.solution().encode() for each in lab.uses}
     caught, excused, survivors = 0, 0, []
     with Grader(lab, Limits(cpu_seconds=0.5, memory_mb=256), secret) as grader:
         for source, label in mutants(lab).values():
-            result = grader.grade({**used, lab.filename: source.encode()})
+            result = grader.grade(with_used_labs(lab, source))
             if any(c.score < c.max_score for c in result.checks_of(label.partition(":")[0])):
                 caught += 1
             elif label in equivalent:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from llmlabs.authoring.samples import with_used_labs
 from llmlabs.checking.grader import Grader
 from llmlabs.course.course import Course
 from tests.small_course import command, small, small_original  # noqa: F401 (fixtures for all)
@@ -35,8 +36,7 @@ def grade(course):
         lab = course.lab(lab_id)
         if lab_id not in graders:
             graders[lab_id] = stack.enter_context(Grader(lab, course.settings.limits, "tests"))
-        files = {used.filename: used.solution() for used in lab.uses} | {lab.filename: source}
-        return graders[lab_id].grade({name: text.encode() for name, text in files.items()})
+        return graders[lab_id].grade(with_used_labs(lab, source))
 
     with contextlib.ExitStack() as stack:
         yield run

@@ -77,8 +77,8 @@ def repeat(function: Callable[..., Any], times: int, *args: Any, copies: bool = 
 
     With `copies`, what a call does to its data shows neither in the next call nor in the test.
     """
-    if in_one_trip := getattr(function, "on_copies" if copies else "repeat", None):
-        results = in_one_trip(times, *args)
+    if in_one_trip := getattr(function, "repeat", None):
+        results = in_one_trip(times, *args, copies=copies)
         assert isinstance(results, list) and len(results) == times
         return results
     return on_copies(function, times, args) if copies else [function(*args) for _ in range(times)]

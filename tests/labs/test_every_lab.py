@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from llmlabs.authoring.samples import correct_styles
+from llmlabs.authoring.samples import correct_styles, with_used_labs
 from llmlabs.authoring.verify import verify
 from llmlabs.checking.checkpoint import transcript_diff
 from llmlabs.checking.grader import Grader
@@ -45,11 +45,10 @@ def test_verify_finds_no_fault(lab, course):
 def test_three_other_styles_earn_full_marks_on_more_secrets(lab, course):
     styles = correct_styles(lab)
     assert len(styles) > 3
-    used = {each.filename: each.solution().encode() for each in lab.uses}
     with Grader(lab, course.settings.limits) as grader:
         for grader.secret in ("second", "third"):
             for source in styles.values():
-                result = grader.grade({**used, lab.filename: source.encode()})
+                result = grader.grade(with_used_labs(lab, source))
                 assert (result.score, result.mistakes) == (20, [])
 
 

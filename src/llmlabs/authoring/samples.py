@@ -10,6 +10,12 @@ from llmlabs.course.stub import without_markers
 from llmlabs.errors import LabError
 
 
+def with_used_labs(lab: Lab, source: str) -> dict[str, bytes]:
+    """The files of a submission in which the labs that this one uses are right."""
+    used = {other.filename: other.solution().encode() for other in lab.uses}
+    return used | {lab.filename: source.encode()}
+
+
 def correct_styles(lab: Lab) -> dict[str, str]:
     """The solution and the other right answers in `graders/<lab>/correct/`, by name."""
     styles = sorted((lab.graders / "correct").glob("*.py"))

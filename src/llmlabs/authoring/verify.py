@@ -7,7 +7,13 @@ from typing import Any
 from llmlabs.authoring.catalogue import Catalogue
 from llmlabs.authoring.generate import stale_files
 from llmlabs.authoring.recording import running
-from llmlabs.authoring.samples import correct_styles, replacing, with_mistakes, with_unwritten
+from llmlabs.authoring.samples import (
+    correct_styles,
+    replacing,
+    with_mistakes,
+    with_unwritten,
+    with_used_labs,
+)
 from llmlabs.authoring.translations import missing_texts
 from llmlabs.checking.behaviour import public_inputs
 from llmlabs.checking.grader import Grader
@@ -56,9 +62,7 @@ def verify(
 
 
 def _grade(grader: Grader, source: str) -> Result:
-    files = {used.filename: used.solution() for used in grader.lab.uses}
-    files[grader.lab.filename] = source
-    return grader.grade({name: text.encode("utf-8") for name, text in files.items()})
+    return grader.grade(with_used_labs(grader.lab, source))
 
 
 def _lost(result: Result, function: str | None = None) -> list[str]:

@@ -22,7 +22,6 @@ from llmlabs.pictures import Block, Code, Paragraph
 from llmlabs.result import FunctionResult, Location, Note
 from llmlabs.text import Text
 from llmlabs.worker.loader import Definition
-from llmlabs.worker.server import ON_COPIES
 
 if TYPE_CHECKING:
     from llmlabs.checking.grader import Grader
@@ -118,10 +117,8 @@ class Examination:
     def _last_call(self, trial: Trial) -> list[Block]:
         if trial.last_call is None:
             return []
-        last = trial.last_call
-        function = last.kwargs["function"] if last.function == ON_COPIES else last.function
-        name = function.partition(".")[2]
-        call = show_call(name, self._lab.parameters.get(name, []), last.args)
+        name = trial.last_call.function.partition(".")[2]
+        call = show_call(name, self._lab.parameters.get(name, []), trial.last_call.args)
         return [Code(call, Text("the last call", "最后一次调用"))]
 
     def _run_checkpoint(self) -> None:

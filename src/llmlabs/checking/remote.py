@@ -37,6 +37,7 @@ class Call(msgspec.Struct, frozen=True):
     watched: bool = False
     has_handles: bool = False
     message: bytes = b""
+    copies: bool = False
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -100,7 +101,7 @@ class Remote:
 
     def _request(self, serial: int, call: Call, stand_ins: Sequence[str]) -> bytes:
         details = [list(call.args), call.kwargs, call.times, call.seed, stand_ins, call.watched]
-        return pack(["call", serial, call.function, *details], self._export)
+        return pack(["call", serial, call.function, *details, call.copies], self._export)
 
     def _exchange(
         self, serial: int, request: bytes, stand_ins: Sequence[str], answer: Answer | None

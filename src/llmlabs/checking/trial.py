@@ -11,7 +11,7 @@ from llmlabs.course.settings import Limits
 from llmlabs.errors import LabError
 from llmlabs.worker.codec import Unsendable
 from llmlabs.worker.inplace import is_generator, overwrite
-from llmlabs.worker.server import EACH, EVALUATE, ON_COPIES
+from llmlabs.worker.server import EACH, EVALUATE
 
 
 class Function:
@@ -24,12 +24,8 @@ class Function:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._module._call(Call(self.__name__, args, kwargs))
 
-    def repeat(self, times: int, *args: Any) -> Any:
-        return self._module._call(Call(self.__name__, args, times=times))
-
-    def on_copies(self, times: int, *args: Any) -> Any:
-        details = {"function": self.__name__, "times": times}
-        return self._module._call(Call(ON_COPIES, args, details))
+    def repeat(self, times: int, *args: Any, copies: bool = False) -> Any:
+        return self._module._call(Call(self.__name__, args, times=times, copies=copies))
 
     def each(self, cases: list[Sequence[Any]]) -> Any:
         return self._module._call(Call(EACH, (), {"function": self.__name__, "cases": cases}))

@@ -1,7 +1,7 @@
 """A worker's life: load one program, then answer calls until the channel closes.
 
 Down come  ["load", sources, skip, definitions_only]
-           ["call", serial, function, args, kwargs, times, seed, stand_ins, watched]
+           ["call", serial, function, args, kwargs, times, seed, stand_ins, watched, copies]
 Up go      ["at", place, is_import] ... ["loaded", report]
            ["ask", target, args, kwargs] ... then one of
            ["returned", serial, value, changed_args, used_global_generator, printed]
@@ -31,8 +31,6 @@ MAX_PRINTED_BYTES = 2000
 EVALUATE = "evaluate"
 #: The function name under which one call makes many: `function(*args)` for each of `cases`.
 EACH = "each"
-#: The function name under which `function` is called `times` times, on copies of the arguments.
-ON_COPIES = "on_copies"
 
 _SOURCES = msgspec.msgpack.Decoder(list[Source])
 
@@ -112,6 +110,7 @@ class Server:
         seed: int,
         stand_ins: list[str],
         watched: bool,
+        copies: bool,
     ) -> bytes:
         self._stand_ins.clear()
         self._stand_ins.update(
@@ -125,6 +124,8 @@ class Server:
             chance.seed_global_generators(seed)
             if times is None:
                 value = function(*args, **kwargs)
+            elif copies:
+                value = on_copies(function, times, args)
             else:
                 value = [function(*args, **kwargs) for _ in range(times)]
             used_global = watched and chance.global_generators_were_used(seed)
@@ -144,8 +145,6 @@ class Server:
             return lambda built: built
         if name == EACH:
             return lambda function, cases: [self._function(function)(*args) for args in cases]
-        if name == ON_COPIES:
-            return lambda *args, function, times: on_copies(self._function(function), times, args)
         module, _, function = name.partition(".")
         found: Function = getattr(self._loaders[module].module, function)
         return found
